@@ -1,0 +1,1 @@
+"""The one objective that every estimator minimises: its losses, its value and its local steps."""
