@@ -1,0 +1,45 @@
+"""The dashboard's table of contents. Start it with `streamlit run app.py`."""
+
+from importlib.resources import files
+from pathlib import Path
+
+import streamlit as st
+from starlette.responses import FileResponse
+from starlette.routing import Route
+from threadpoolctl import threadpool_limits
+
+from pages.common.layout import explained
+
+ROOT = Path(__file__).parent
+LOGO = str(ROOT / "assets" / "logo.svg")
+PLOTLY_JS = str(files("plotly") / "package_data" / "plotly.min.js")
+
+PAGES = {
+    "diagnose": ":material/troubleshoot:",
+    "fit": ":material/show_chart:",
+    "leverage": ":material/balance:",
+    "bounds": ":material/verified:",
+    "playground": ":material/drag_pan:",
+    "lessons": ":material/school:",
+    "experiments": ":material/science:",
+}
+
+
+def main() -> None:
+    st.set_page_config(page_icon=LOGO, layout="wide")
+    st.logo(LOGO, size="large")
+    pages = [
+        st.Page(ROOT / "pages" / f"{name}.py", title=name.title(), icon=icon)
+        for name, icon in PAGES.items()
+    ]
+    with explained():
+        st.navigation(pages, position="top").run()
+
+
+# Visitors run in threads of their own; threads within BLAS would only fight them for the cores.
+threadpool_limits(1)
+
+# Given a function, and not this script, Streamlit also sends a cold link to a page through `main`.
+app = st.App(
+    main, routes=[Route("/{base:path}vendor/plotly.js", lambda request: FileResponse(PLOTLY_JS))]
+)

@@ -1,0 +1,1 @@
+"""The pages lay out and delegate: all computing is in `robust_core`."""

@@ -1,0 +1,41 @@
+"""Page furniture: headings, charts with their captions, messages and users' text."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from robust_core.figures import theme
+
+
+def heading(title: str, question: str) -> None:
+    """A page's title, and the question that it answers."""
+    st.title(title, anchor=False)
+    st.caption(question)
+
+
+def chart(figure: go.Figure, caption: str, **options: Any) -> Any:
+    """Draw a figure over a line of plain language. `options` go to `st.plotly_chart`."""
+    event = st.plotly_chart(figure, config=theme.CONFIG, **options)
+    st.caption(caption)
+    return event
+
+
+def literal(text: object) -> str:
+    """Users' text, made to stay text wherever Streamlit reads Markdown."""
+    escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(str(text).split()))
+    # Streamlit makes links, arrows and emoji even of escaped text. A word joiner, which has no
+    # width, breaks up the patterns that it looks for.
+    return re.sub(r"(\\[@<]|\\:(?=\S)|www(?=\\\.)|\\-(?=\\[->])|\\>(?=\\=))", "\\1\u2060", escaped)
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Show a `ValueError` as a message: that is how `robust_core` says what is wrong."""
+    try:
+        yield
+    except ValueError as error:
+        st.error(literal(error), icon=":material/error:")

@@ -1,0 +1,108 @@
+"""The sidebar that picks the shared data and its columns."""
+
+from typing import Any
+
+import streamlit as st
+
+from pages.common.layout import literal
+from pages.common.state import Workspace, latest, use
+from pages.common.upload import UPLOADED, uploaded
+from robust_core.datasets import CONTAMINATIONS, EXAMPLES, SHAPES, Dataset, generate, load_example
+from robust_core.diagnosis import guess_columns, usable_features, usable_responses
+
+GENERATED = "generated"
+IN_LINK: dict[str, Any] = {"bind": "query-params"}
+IN_SESSION: dict[str, Any] = {"persist_state": "session"}
+
+_SIZES = (20, 30, 50, 100, 200, 500, 1_000, 2_000, 10_000, 100_000)
+
+
+def data_sidebar() -> Workspace:
+    """Draw the data controls, and return what they choose."""
+    upload = uploaded()
+    labels = {UPLOADED: "Your table"} if upload else {}
+    labels |= {name: example.label for name, example in EXAMPLES.items()}
+    labels[GENERATED] = "Generated data"
+    with st.sidebar:
+        first_example = list(labels).index(next(iter(EXAMPLES)))
+        source = st.selectbox(
+            "Data", labels, first_example, format_func=labels.__getitem__, key="data", **IN_LINK
+        )
+        if upload and source == UPLOADED:
+            st.text(upload.dataset.table.name)
+            # The user's column names must stay out of the address bar.
+            return _choose_columns(upload.dataset, upload.id, IN_SESSION)
+        if source == GENERATED:
+            dataset = _generate()
+            return _choose_columns(dataset, f"generated{len(dataset.features)}", IN_LINK)
+        dataset = latest("example", source, lambda: load_example(source))
+        chosen = _choose_columns(dataset, source, IN_LINK)
+        st.caption(f"Source: {literal(dataset.citation)}")
+        return chosen
+
+
+def _generate() -> Dataset:
+    shape = st.selectbox(
+        "Shape", SHAPES, format_func=lambda name: SHAPES[name].label, key="shape", **IN_LINK
+    )
+    features = SHAPES[shape].features
+    if SHAPES[shape].resizable:
+        features = st.slider("Features", 1, 10, features, key=f"{shape}_features", **IN_LINK)
+    settings: dict[str, Any] = {
+        "shape": shape,
+        "features": features,
+        "contamination": st.selectbox(
+            "Contamination",
+            CONTAMINATIONS,
+            format_func=lambda name: CONTAMINATIONS[name].label,
+            key="contamination",
+            **IN_LINK,
+        ),
+        "share": st.slider("Rows contaminated", 0, 49, 20, format="%d%%", key="share", **IN_LINK)
+        / 100,
+        "rows": st.select_slider("Rows", _SIZES, 100, key="rows", **IN_LINK),
+        "noise": st.slider(
+            "Noise (standard deviation)", 0.1, 3.0, 1.0, 0.1, key="noise", **IN_LINK
+        ),
+        "seed": st.number_input("Random seed", 0, 999_999, 0, key="seed", **IN_LINK),
+    }
+    return latest(
+        "generated", tuple(settings.items()), lambda: Dataset.from_sample(generate(**settings))
+    )
+
+
+def _choose_columns(dataset: Dataset, name: str, keep: dict[str, Any]) -> Workspace:
+    """Each data set's choices have keys of their own, so they are there on coming back to it."""
+    table = dataset.table
+    responses, candidates = latest(
+        "columns", name, lambda: (usable_responses(table), usable_features(table))
+    )
+    response = st.selectbox(
+        "Response",
+        responses,
+        responses.index(dataset.response),
+        help="The column to explain.",
+        key=f"{name}_response",
+        **keep,
+    )
+    features = st.multiselect(
+        "Features",
+        [column for column in candidates if column != response],
+        dataset.features
+        if response == dataset.response
+        else latest("features", (name, response), lambda: guess_columns(table, response).features),
+        help="The columns that explain it: numbers, categories or dates.",
+        key=f"{name}_features_{responses.index(response)}",
+        **keep,
+    )
+    log = st.multiselect(
+        "On a log scale",
+        responses,
+        dataset.log,
+        placeholder="No column",
+        help="For amounts that vary by factors, such as prices or weights.",
+        key=f"{name}_log",
+        **keep,
+    )
+    in_use = [response, *features]
+    return use(dataset, response, tuple(features), tuple(c for c in in_use if c in log))

@@ -1,0 +1,20 @@
+from pathlib import Path
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture
+def open_page():
+    """Run a page without a browser, as if by a link with these query parameters."""
+
+    def run(name, **query):
+        app = AppTest.from_file(HERE / "driver.py", default_timeout=120)
+        app.query_params.update(query)
+        app.switch_page(f"../../pages/{name}.py").run()
+        assert not app.exception
+        return app
+
+    return run
