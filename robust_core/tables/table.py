@@ -1,0 +1,52 @@
+"""A table ready for analysis, with the record of how it was read."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+
+from robust_core.tables.options import ReadOptions
+
+
+class StrayCell(NamedTuple):
+    """A cell that is not the number or date its column holds. It is missing in the frame."""
+
+    row: Any  # a label of the frame's index
+    column: str
+    text: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    """What `read_table` returns.
+
+    Attributes:
+        frame: Numbers, dates and text, under distinct names.
+        file_rows: Each row's number in the user's editor or spreadsheet, in the frame's order.
+        original: Returns the cells as they came, with the frame's index and names.
+        name: The file's name.
+        notes: What was decided, in sentences.
+        stray: The cells that could not be read.
+        sheets: A workbook's sheets.
+        options: What was decided, under the names that override it.
+        overrides: What the user decided.
+        decimals: The decimal mark of each column of numbers that was read from text.
+    """
+
+    frame: pd.DataFrame
+    file_rows: npt.NDArray[np.int64]
+    original: Callable[[], pd.DataFrame]
+    name: str = "table"
+    notes: list[str] = field(default_factory=list)
+    stray: list[StrayCell] = field(default_factory=list)
+    sheets: list[str] = field(default_factory=list)
+    options: ReadOptions = field(default_factory=ReadOptions)
+    overrides: ReadOptions = field(default_factory=ReadOptions)
+    decimals: dict[str, str] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        rows, columns = self.frame.shape
+        return f"<Table {self.name!r}: {rows:,} rows, {columns:,} columns>"
