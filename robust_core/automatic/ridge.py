@@ -1,0 +1,86 @@
+"""Weighted ridge regression with its leave-one-out residuals, for one set of weights or a batch."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from robust_core.arrays import Array
+
+BLOCK_CELLS = 2**14  # rows are handled in blocks that stay in the processor's cache
+MIN_BLOCK_ROWS = 512  # but not so few that a wide design loses the speed of matrix products
+# Added to the normal equations, so that a direction no weighted row reaches (a category whose
+# rows are all set aside) gets the coefficient 0 and a huge variance, rather than an error.
+JITTER = 1e-13
+# 1 − leverage is rounding error below this: such a row is fitted exactly, whatever its value.
+MIN_SLACK = 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class Ridge:
+    """The minimiser of Σ wᵢ rᵢ² + Σ penaltyⱼ coefⱼ². Variances are in units of the noise's.
+
+    Weights of shape (k, n) give k fits at once, and every field gains that leading axis.
+    """
+
+    weights: Array
+    coef: Array
+    covariance: Array
+    residuals: Array
+    variance: Array
+    """Of the fitted value at each row."""
+
+    @classmethod
+    def fit(cls, design: Array, y: Array, weights: Array, penalty: Array | float = 0.0) -> Self:
+        covariance = np.linalg.inv(regularised(gram(design, weights), penalty))
+        coef = np.zeros(covariance.shape[:-1])
+        residuals = y
+        for _ in range(2):  # the second pass removes the rounding error of the explicit inverse
+            gradient = (weights * residuals) @ design - penalty * coef
+            coef = coef + (covariance @ gradient[..., None])[..., 0]
+            residuals = y - coef @ design.T
+        return cls(weights, coef, covariance, residuals, quadratic_form(design, covariance))
+
+    @property
+    def slack(self) -> Array:
+        """1 − the hat diagonal: the share of its own error that a row's residual shows."""
+        return np.maximum(1 - self.weights * self.variance, MIN_SLACK)
+
+    @property
+    def loo_residuals(self) -> Array:
+        """Each row's residual from the fit to the other rows."""
+        return self.residuals / self.slack
+
+    @property
+    def loo_variance(self) -> Array:
+        """The variance, at each row, of the fit to the other rows."""
+        return self.variance / self.slack
+
+
+def gram(design: Array, weights: Array) -> Array:
+    """Σ wᵢ xᵢ xᵢᵀ."""
+    return sum(  # type: ignore[return-value]
+        (design[rows].T * weights[..., None, rows]) @ design[rows] for rows in _blocks(design)
+    )
+
+
+def quadratic_form(design: Array, matrix: Array) -> Array:
+    """xᵢᵀ M xᵢ for each row, where M is positive semi-definite."""
+    values = np.empty((*matrix.shape[:-2], len(design)))
+    for rows in _blocks(design):
+        columns = design[rows].T
+        values[..., rows] = np.einsum("...ji,ji->...i", matrix @ columns, columns)
+    return np.maximum(values, 0, out=values)
+
+
+def regularised(grams: Array, penalty: Array | float = 0.0) -> Array:
+    """Adds the penalty and the jitter to the diagonal, in place."""
+    diagonal = np.einsum("...ii->...i", grams)
+    diagonal += penalty + JITTER * (diagonal + diagonal.min(axis=-1, keepdims=True) + 1)
+    return grams
+
+
+def _blocks(design: Array) -> Iterator[slice]:
+    size = max(BLOCK_CELLS // design.shape[1], MIN_BLOCK_ROWS)
+    return (slice(start, start + size) for start in range(0, len(design), size))

@@ -1,0 +1,65 @@
+"""Weights from leverage in both directions: less for remote rows, and less for crowded ones.
+
+Both take standardised features. They keep a far row or a tight clump from outvoting the rest.
+"""
+
+import numpy as np
+from scipy.special import chdtri
+
+from robust_core.arrays import Array
+from robust_core.automatic.ridge import BLOCK_CELLS, gram, quadratic_form
+
+CROWD_WIDTH = 0.2  # of the kernel that counts neighbours, in robust SDs per feature
+REMOTE_SHARE = 0.025  # of Gaussian rows lie beyond the distance at which weights start to fall
+MIN_VARIANCE = 1e-4  # in any direction, so that collinear features still give distances
+FAR = 1e3  # robust SDs; nearer than this, single precision resolves the crowding kernel
+
+
+def crowding(Z: Array) -> Array:
+    """1 for a row with no more neighbours than is usual, and 1/m for one with m times as many.
+
+    All pairs of rows are compared, so pass a sample of a large table.
+    """
+    points = np.clip(Z, -FAR, FAR) / (CROWD_WIDTH * np.sqrt(2 * Z.shape[1]))
+    norms, ones = np.einsum("ij,ij->i", points, points), np.ones(len(Z))
+    left = np.column_stack([2 * points, -norms, -ones])
+    right = np.column_stack([points, ones, norms]).T
+    neighbours = np.empty(len(Z))
+    size = max(BLOCK_CELLS // len(Z), 16)
+    for start in range(0, len(Z), size):
+        kernel = left[start : start + size] @ right
+        np.maximum(kernel, -30, out=kernel)  # exp is slow where it underflows
+        neighbours[start : start + size] = np.exp(kernel, out=kernel) @ ones
+    return np.minimum(1, np.sort(neighbours)[len(Z) // 2] / neighbours)
+
+
+def remoteness(Z: Array) -> Array:
+    """1 for a row in the bulk of the features, falling as 1 / distance² beyond it."""
+    return 1 / np.maximum(1, outlyingness(Z))
+
+
+def outlyingness(Z: Array, weights: Array | float = 1.0) -> Array:
+    """Squared robust Mahalanobis distance, in units in which the bulk of the rows ends at 1.
+
+    Indicator columns do not count: a rare category is not a far-away value.
+    """
+    low, high = Z.min(axis=0), Z.max(axis=0)
+    graded = ((low < Z) & (high > Z)).any(axis=0)
+    if not graded.any():
+        return np.zeros(len(Z))
+    Z = Z if graded.all() else Z[:, graded]
+    edge = chdtri(Z.shape[1], REMOTE_SHARE) / chdtri(Z.shape[1], 0.5)
+    distance = _relative(np.einsum("ij,ij->i", Z, Z))
+    for _ in range(2):
+        shares = weights / np.maximum(1, distance) ** 3
+        shares /= shares.sum()
+        centred = Z - shares @ Z
+        scatter = gram(centred, shares) + MIN_VARIANCE * np.eye(Z.shape[1])
+        distance = _relative(quadratic_form(centred, np.linalg.inv(scatter)))
+    return distance / edge
+
+
+def _relative(distance: Array) -> Array:
+    """Over the median, or over a share of one variance where most rows sit at the centre."""
+    middle = len(distance) // 2
+    return distance / max(np.partition(distance, middle)[middle], 0.25)
