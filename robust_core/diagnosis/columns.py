@@ -1,0 +1,201 @@
+"""Find columns by name, and guess which is the response, which the features and which the label."""
+
+import re
+from collections.abc import Hashable
+from difflib import get_close_matches
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from robust_core.diagnosis.encodings import as_floats, holds_dates, holds_numbers
+from robust_core.diagnosis.wording import listed
+from robust_core.limits import MAX_LEVELS
+from robust_core.tables import Table, as_table
+
+_ID_WORDS = {"id", "uuid", "guid", "zip", "zipcode", "postcode", "phone", "rownames"}
+# These name an identifier only where no value repeats: "order no", but not "price index".
+_SERIAL_WORDS = {
+    *("no", "nr", "num", "number", "code", "key", "ref", "serial", "index", "idx", "unnamed"),
+    *("row", "obs", "observation", "record", "case", "sample", "subject", "patient", "rank"),
+    *("invoice", "order", "ticket"),
+}
+_TIME_WORDS = {"year", "yr", "quarter", "month", "week", "day", "date", "timestamp", "period"}
+_RESPONSE_NAMES = {"y", "target", "response", "outcome"}
+
+_ROWS_PER_LEVEL = 3  # text with fewer rows than this for each value names rows; it groups none
+_WORDS_IN_PROSE = 6  # and text with this many words in a cell is a comment
+_WELL_FILLED = 0.7  # of the fullest column: a sparser feature would cost too many rows
+_TREND = 0.5  # rank correlation with the response at which 1, 2, 3, … is an input after all
+_NAMES_LISTED = 12
+
+
+class Columns(NamedTuple):
+    response: str
+    features: list[str]
+    label: str | None
+
+
+def find_column(frame: pd.DataFrame, name: Hashable) -> str:
+    """The column called `name`, forgiving case, spaces and punctuation where that leaves one."""
+    columns, wanted = list(frame.columns), str(name)
+    if wanted in columns:
+        return wanted
+    matches = [column for column in columns if _squeezed(column) == _squeezed(wanted)]
+    if len(matches) == 1:
+        return matches[0]
+    if close := matches or get_close_matches(wanted, columns):
+        raise ValueError(f"There is no column '{wanted}'. Did you mean {quoted(close, 'or')}?")
+    raise ValueError(f"There is no column '{wanted}'. The table has {quoted(columns)}.")
+
+
+def quoted(columns: list[str], conjunction: str = "and") -> str:
+    """Column names for a message."""
+    names = [f"'{column}'" for column in columns[:_NAMES_LISTED]]
+    if len(columns) > _NAMES_LISTED:
+        names.append(f"{len(columns) - _NAMES_LISTED:,} more")
+    return listed(names, conjunction) or "no columns"
+
+
+def usable_responses(table: Table | pd.DataFrame) -> list[str]:
+    """The columns of numbers that vary."""
+    frame = as_table(table).frame
+    return [name for name, cells in frame.items() if holds_numbers(cells) and varies(cells)]
+
+
+def usable_features(table: Table | pd.DataFrame) -> list[str]:
+    """The columns that a fit can take: numbers, dates and categories that vary."""
+    frame = as_table(table).frame
+    return [name for name, cells in frame.items() if _can_be_feature(cells)]
+
+
+def guess_columns(table: Table | pd.DataFrame, response: Hashable | None = None) -> Columns:
+    """A first choice of columns. Identifiers, row counters and free text are not features."""
+    table = as_table(table)
+    frame = table.frame
+    chosen = _guess_response(table) if response is None else find_column(frame, response)
+    features = _guess_features(table, chosen)
+    return Columns(chosen, features, guess_label(frame.drop(columns=chosen), features))
+
+
+def guess_label(frame: pd.DataFrame, features: list[str]) -> str | None:
+    """The column that best tells rows apart: an identifier or name, or failing that a date."""
+    for name, cells in frame.items():
+        if name not in features and _names_rows(name, cells):
+            return name
+    times = (name for name, cells in frame.items() if is_time(name, cells))
+    return next((name for name in times if _mostly_distinct(frame[name])), None)
+
+
+def varies(cells: pd.Series) -> bool:
+    if not holds_numbers(cells):
+        return cells.nunique() > 1
+    numbers = as_floats(cells)
+    return bool(np.fmin.reduce(numbers, initial=np.inf) < np.fmax.reduce(numbers, initial=-np.inf))
+
+
+def is_time(name: str, cells: pd.Series) -> bool:
+    return holds_dates(cells) or (holds_numbers(cells) and _last_word(name) in _TIME_WORDS)
+
+
+def is_category(cells: pd.Series) -> bool:
+    """Whether the cells are text that sorts the rows into a few groups."""
+    if holds_numbers(cells) or holds_dates(cells):
+        return False
+    levels = pd.Series(cells.dropna().unique()).astype("string")
+    if not 1 < len(levels) <= min(MAX_LEVELS, cells.count() / _ROWS_PER_LEVEL):
+        return False
+    return bool(levels.str.split().str.len().median() < _WORDS_IN_PROSE)
+
+
+def name_words(name: str) -> list[str]:
+    """The words of a column's name, in lower case: "netWeight_kg" has three."""
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def _guess_response(table: Table) -> str:
+    """By custom it is the last column that holds a measurement."""
+    frame, candidates = table.frame, usable_responses(table)
+    if not candidates:
+        raise ValueError("The table has no column of numbers that vary, so nothing can be fitted.")
+    filled = _well_filled(frame, candidates)
+
+    def suitability(name: str) -> tuple[bool, ...]:
+        cells = frame[name]
+        return (
+            name.lower() in _RESPONSE_NAMES,
+            not (_is_identifier(name, cells) or _is_counter(cells) or is_time(name, cells)),
+            name in filled,
+            not cells.dropna().isin([0, 1]).all(),
+        )
+
+    return max(reversed(candidates), key=suitability)
+
+
+def _guess_features(table: Table, response: str) -> list[str]:
+    frame = table.frame
+    candidates = [name for name in usable_features(table) if name != response]
+    inputs = [name for name in candidates if _is_input(name, frame[name], frame[response])]
+    # With nothing else to go on, a count of the rows serves as time, and small groups will do.
+    last_resort = [name for name in candidates if not _is_identifier(name, frame[name])]
+    counters = [name for name in candidates if _is_counter(frame[name])]
+    return _well_filled(frame, inputs) or (last_resort + counters)[:1]
+
+
+def _is_input(name: str, cells: pd.Series, response: pd.Series) -> bool:
+    if is_time(name, cells):
+        return True
+    if not holds_numbers(cells):
+        return is_category(cells)
+    if _is_identifier(name, cells):
+        return False
+    return not _is_counter(cells) or _follows_row_order(response)
+
+
+def _can_be_feature(cells: pd.Series) -> bool:
+    if holds_numbers(cells) or holds_dates(cells):
+        return varies(cells)
+    return 1 < cells.nunique() <= min(MAX_LEVELS, cells.count() - 1)
+
+
+def _names_rows(name: str, cells: pd.Series) -> bool:
+    if holds_dates(cells):
+        return False
+    return (not holds_numbers(cells) or _is_identifier(name, cells)) and _mostly_distinct(cells)
+
+
+def _is_identifier(name: str, cells: pd.Series) -> bool:
+    word = _last_word(name)
+    named = word in _ID_WORDS or name_words(name)[:1] == ["id"]
+    if not holds_numbers(cells) or not (named or word in _SERIAL_WORDS or name == "#"):
+        return False
+    whole = not np.nansum(as_floats(cells) % 1)
+    return whole and (named or cells.dropna().is_unique)
+
+
+def _is_counter(cells: pd.Series) -> bool:
+    return holds_numbers(cells) and len(cells) > 2 and bool((np.diff(as_floats(cells)) == 1).all())
+
+
+def _follows_row_order(response: pd.Series) -> bool:
+    if not (holds_numbers(response) and varies(response)):
+        return False
+    ranks = response.reset_index(drop=True).rank().dropna()
+    return bool(abs(np.corrcoef(ranks.index, ranks)[0, 1]) > _TREND)
+
+
+def _mostly_distinct(cells: pd.Series) -> bool:
+    return cells.nunique() > len(cells) / 2
+
+
+def _well_filled(frame: pd.DataFrame, names: list[str]) -> list[str]:
+    counts = frame[names].count()
+    return list(counts.index[counts >= _WELL_FILLED * counts.max()])
+
+
+def _last_word(name: str) -> str:
+    return "".join(name_words(name)[-1:])
+
+
+def _squeezed(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.casefold()) or name

@@ -1,0 +1,107 @@
+"""What the user decides about rows: keep, exclude or correct. The table itself never changes."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from robust_core.arrays import Indices, Mask
+from robust_core.diagnosis.columns import find_column
+from robust_core.diagnosis.encodings import Date, as_floats, holds_dates, holds_numbers
+from robust_core.tables import Table
+
+ACTIONS = ("keep", "exclude", "correct")
+
+
+@dataclass(frozen=True)
+class Decision:
+    """One decision about one row.
+
+    Attributes:
+        row: The row's label in the table's index, or its position if labels repeat.
+        action: "keep" counts the row in full, "exclude" leaves it out, and "correct" changes one
+            cell and lets the fit judge the row afresh. A later decision overrides an earlier one.
+        column: The column to correct.
+        value: The cell's new value; None makes it blank.
+    """
+
+    row: Hashable
+    action: Literal["keep", "exclude", "correct"]
+    column: str | None = None
+    value: Any = None
+
+    def __post_init__(self) -> None:
+        if self.action not in ACTIONS:
+            raise ValueError(f"Unknown action {self.action!r}. Choose {', '.join(ACTIONS)}.")
+        if self.action == "correct" and self.column is None:
+            raise ValueError("A correction needs the column whose cell it changes.")
+
+
+@dataclass(frozen=True, eq=False)
+class Edits:
+    """The net effect of a series of decisions.
+
+    Attributes:
+        frame: The table's frame with the corrections made. Excluded rows are still in it.
+        actions: The last action on each row, or "".
+        corrected: For each column with corrections, the positions of the cells.
+    """
+
+    frame: pd.DataFrame
+    actions: np.ndarray
+    corrected: dict[str, Indices] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, table: Table, decisions: Sequence[Decision]) -> Self:
+        frame = table.frame.copy(deep=False)
+        actions = np.full(len(frame), "", dtype=object)
+        values: dict[str, dict[int, Any]] = {}
+        rows = positions_of(frame, [decision.row for decision in decisions])
+        for row, decision in zip(rows, decisions, strict=True):
+            actions[row] = decision.action
+            if decision.action == "correct":
+                values.setdefault(find_column(frame, decision.column), {})[row] = decision.value
+        for column, new in values.items():
+            frame[column] = _corrected(column, frame[column], new)
+        return cls(frame, actions, {column: np.array(list(new)) for column, new in values.items()})
+
+    @property
+    def kept(self) -> Mask:
+        return self.actions == "keep"
+
+    @property
+    def excluded(self) -> Mask:
+        return self.actions == "exclude"
+
+
+def row_ids(frame: pd.DataFrame) -> pd.Index:
+    """What decisions and selections call the rows: their labels, unless those repeat."""
+    return frame.index if frame.index.is_unique else pd.RangeIndex(len(frame))
+
+
+def positions_of(frame: pd.DataFrame, ids: Iterable[Hashable]) -> Indices:
+    if not (wanted := list(ids)):
+        return np.empty(0, dtype=np.intp)
+    positions = row_ids(frame).get_indexer(wanted)
+    if (positions < 0).any():
+        raise ValueError(f"The table has no row {wanted[positions.argmin()]!r}.")
+    return positions
+
+
+def _corrected(column: str, cells: pd.Series, new: dict[int, Any]) -> pd.Series:
+    given = pd.Series(list(new.values()), dtype=object).replace("", None)
+    if holds_numbers(cells):
+        values, kind = pd.Series(as_floats(given)), "number"
+        fits_type = cells.dtype.kind == "f" or (values.abs().lt(2**53) & (values % 1 == 0)).all()
+        cells = cells.astype(np.result_type(cells.dtype.type, np.int64) if fits_type else float)
+    elif holds_dates(cells):
+        values, kind = Date(column, cells.min()).parse(given), "date"
+    else:
+        values, kind, cells = given.astype("string"), "text", cells.astype("string")
+    if (unread := values.isna() & given.notna()).any():
+        raise ValueError(f"'{column}' needs a {kind}, and {given[unread].iloc[0]!r} is not one.")
+    result = cells.copy()
+    result.iloc[list(new)] = values.astype(cells.dtype).array
+    return result

@@ -1,0 +1,153 @@
+"""How a column of a table becomes numbers: as it is, on a log scale, as days or as indicators."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from robust_core.arrays import Array
+from robust_core.limits import MAX_LEVELS, check_limit
+
+LARGEST_NUMBER = 1e100  # the squares of anything much larger overflow
+_DAY = pd.Timedelta(days=1)
+
+
+def holds_numbers(cells: pd.Series) -> bool:
+    return cells.dtype.kind in "iuf"
+
+
+def holds_dates(cells: pd.Series) -> bool:
+    return cells.dtype.kind in "mM"
+
+
+def as_floats(cells: pd.Series) -> Array:
+    """The cells as floats, with NaN for those that are blank, not numbers or too large."""
+    numbers = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    return np.where(np.abs(numbers) <= LARGEST_NUMBER, numbers, np.nan)
+
+
+@dataclass(frozen=True)
+class Encoding(ABC):
+    """Cells become one number each, and those numbers the columns that a model is fitted to."""
+
+    column: str
+
+    @property
+    @abstractmethod
+    def names(self) -> list[str]:
+        """The names of the model's columns."""
+
+    @abstractmethod
+    def numbers(self, cells: pd.Series) -> Array:
+        """One number per cell; NaN where the cell cannot be used."""
+
+    def expand(self, numbers: Array) -> Array:
+        """The model's columns, of shape (len(numbers), len(names))."""
+        return numbers[:, None]
+
+    def cells(self, numbers: Array) -> Any:
+        """The inverse of `numbers`: an array of values as the user knows them."""
+        return numbers
+
+    def grid(self, numbers: Array, points: int) -> Array:
+        """Values that span `numbers`, to draw a fit along."""
+        return np.linspace(numbers.min(), numbers.max(), points)
+
+
+@dataclass(frozen=True)
+class Number(Encoding):
+    log: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return [f"log({self.column})" if self.log else self.column]
+
+    def numbers(self, cells: pd.Series) -> Array:
+        numbers = as_floats(cells)
+        return np.where(numbers > 0, numbers, np.nan) if self.log else numbers
+
+    def expand(self, numbers: Array) -> Array:
+        return self.to_scale(numbers)[:, None]
+
+    def grid(self, numbers: Array, points: int) -> Array:
+        return self.from_scale(super().grid(self.to_scale(numbers), points))
+
+    def to_scale(self, numbers: Array) -> Array:
+        """From the column's own units to the scale on which it is modelled."""
+        return np.log(np.where(numbers > 0, numbers, np.nan)) if self.log else numbers
+
+    def from_scale(self, scaled: Array) -> Array:
+        return np.exp(np.minimum(scaled, np.log(LARGEST_NUMBER))) if self.log else scaled
+
+
+@dataclass(frozen=True)
+class Date(Encoding):
+    """Dates, or durations, as days since the earliest."""
+
+    origin: pd.Timestamp | pd.Timedelta
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{self.column} (days)"]
+
+    def numbers(self, cells: pd.Series) -> Array:
+        if not holds_dates(cells):
+            cells = self.parse(cells)
+        # Microseconds span any two dates, where a difference in nanoseconds can overflow.
+        return as_floats((cells.dt.as_unit("us") - self.origin.as_unit("us")) / _DAY)
+
+    def cells(self, numbers: Array) -> Any:
+        return (self.origin + pd.to_timedelta(np.round(numbers * 86_400e3), unit="ms")).array
+
+    def parse(self, cells: pd.Series) -> pd.Series:
+        """Typed values as dates in the column's time zone; NaT where they are none."""
+        if isinstance(self.origin, pd.Timedelta):
+            return pd.to_timedelta(cells, errors="coerce")
+        dates = pd.to_datetime(cells.astype("string"), errors="coerce", format="mixed")
+        in_zone = dates.dt.tz_convert if dates.dt.tz else dates.dt.tz_localize
+        return in_zone(self.origin.tz)
+
+
+@dataclass(frozen=True)
+class Category(Encoding):
+    """One indicator per level but the first, the commonest, which the others are compared with."""
+
+    levels: tuple[str, ...]
+    misspelt: Mapping[str, str] = field(default_factory=dict)  # each read as the level it maps to
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{self.column} = {level}" for level in self.levels[1:]]
+
+    def numbers(self, cells: pd.Series) -> Array:
+        codes = {level: float(code) for code, level in enumerate(self.levels)}
+        codes |= {wrong: codes[right] for wrong, right in self.misspelt.items()}
+        return as_floats(cells.astype("string").map(codes))
+
+    def expand(self, numbers: Array) -> Array:
+        return (numbers[:, None] == np.arange(1, len(self.levels))).astype(float)
+
+    def cells(self, numbers: Array) -> Any:
+        return np.array(self.levels, dtype=object)[numbers.astype(int)]
+
+    def grid(self, numbers: Array, points: int) -> Array:
+        return np.argsort(self.levels).astype(float)
+
+
+def level_counts(cells: pd.Series) -> pd.Series:
+    """How often each level occurs: the commonest first, and ties in alphabetical order."""
+    counts = cells.astype("string").value_counts()
+    return counts.sort_index().sort_values(ascending=False, kind="stable")
+
+
+def encoding_for(column: str, cells: pd.Series, log: bool = False) -> Encoding:
+    if holds_numbers(cells):
+        return Number(column, log)
+    if holds_dates(cells):
+        return Date(column, cells.min())
+    levels = level_counts(cells).index
+    check_limit(len(levels), MAX_LEVELS, f"categories in the column '{column}'")
+    return Category(column, tuple(levels))
