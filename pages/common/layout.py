@@ -10,6 +10,11 @@ import streamlit as st
 
 from robust_core.figures import theme
 
+# Options that keep a widget's value across pages: in the address, so that a link reproduces the
+# view, or only in the session, for whatever comes from the user's own data.
+IN_LINK: dict[str, Any] = {"bind": "query-params"}
+IN_SESSION: dict[str, Any] = {"persist_state": "session"}
+
 
 def heading(title: str, question: str) -> None:
     """A page's title, and the question that it answers."""

@@ -4,15 +4,13 @@ from typing import Any
 
 import streamlit as st
 
-from pages.common.layout import literal
+from pages.common.layout import IN_LINK, IN_SESSION, literal
 from pages.common.state import Workspace, latest, use
 from pages.common.upload import UPLOADED, uploaded
 from robust_core.datasets import CONTAMINATIONS, EXAMPLES, SHAPES, Dataset, generate, load_example
 from robust_core.diagnosis import guess_columns, usable_features, usable_responses
 
 GENERATED = "generated"
-IN_LINK: dict[str, Any] = {"bind": "query-params"}
-IN_SESSION: dict[str, Any] = {"persist_state": "session"}
 
 _SIZES = (20, 30, 50, 100, 200, 500, 1_000, 2_000, 10_000, 100_000)
 

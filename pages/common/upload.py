@@ -1,18 +1,99 @@
-"""The visitor's own table."""
+"""The visitor's own table: uploading or pasting it, and overriding how it was read."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
+from io import BytesIO
+from typing import Any, NamedTuple
+from uuid import uuid4
 
 import streamlit as st
 
+from pages.common.layout import literal
+from pages.common.reading_options import reading_options
 from robust_core.datasets import Dataset
+from robust_core.diagnosis import guess_columns
+from robust_core.tables import Table, read_pasted, read_table
 
 UPLOADED = "uploaded"
 
 
 class Upload(NamedTuple):
+    """The last table that could be used. A later file that cannot be used leaves it in place."""
+
     id: str
     dataset: Dataset
 
 
+class Attempt(NamedTuple):
+    """The last file or paste, usable or not, kept so that it can be read with other options."""
+
+    id: str
+    read: Callable[..., Table]
+    table: Table | None = None
+    problem: str = ""
+
+
 def uploaded() -> Upload | None:
     return st.session_state.get("upload")
+
+
+def upload_box() -> None:
+    """Take a file or pasted cells. Draw it before the sidebar, whose choice of data it sets."""
+    row = st.container(horizontal=True, vertical_alignment="center")
+    file = row.file_uploader(
+        "Upload a table",
+        label_visibility="collapsed",
+        key="file",
+        on_change=lambda: st.session_state.update(file_is_new=True),
+    )
+    if st.session_state.pop("file_is_new", False) and file:
+        _read(Attempt(uuid4().hex, partial(_read_file, file.name, file.getvalue())))
+    with (
+        row.popover("Paste cells", icon=":material/content_paste:"),
+        st.form("paste", border=False),
+    ):
+        text = st.text_area("Cells copied from a spreadsheet", height=180, width=360)
+        if st.form_submit_button("Read these cells", type="primary"):
+            _read(Attempt(uuid4().hex, partial(read_pasted, text)))
+    if attempt := st.session_state.get("attempt"):
+        _show_attempt(attempt)
+
+
+def _read_file(name: str, content: bytes, **overrides: Any) -> Table:
+    file = BytesIO(content)
+    file.name = name
+    return read_table(file, **overrides)
+
+
+def _read(attempt: Attempt, **overrides: Any) -> None:
+    table = attempt.table
+    try:
+        with st.spinner("Reading…", show_time=True):
+            table = attempt.read(**overrides)
+            response, features, _ = guess_columns(table)
+    except ValueError as error:
+        st.session_state["attempt"] = attempt._replace(table=table, problem=str(error))
+        return
+    st.session_state.update(
+        attempt=attempt._replace(table=table, problem=""),
+        upload=Upload(uuid4().hex, Dataset(table, response, tuple(features))),
+        data=UPLOADED,
+    )
+
+
+def _show_attempt(attempt: Attempt) -> None:
+    table = attempt.table
+    if attempt.problem:
+        st.error(literal(attempt.problem), icon=":material/error:")
+        title = "Read it another way"
+    elif table and st.session_state.get("data") == UPLOADED:
+        rows, columns = table.frame.shape
+        title = f"How it was read: {rows:,} rows, {columns:,} columns"
+    else:
+        return
+    with st.expander(title, icon=":material/table_view:", type="compact"):
+        if table and table.notes and not attempt.problem:
+            st.markdown("\n".join(f"- {literal(note)}" for note in table.notes))
+        if (overrides := reading_options(table, attempt.id)) is not None:
+            _read(attempt, **overrides)
+            st.rerun()
