@@ -17,6 +17,7 @@ from scipy.special import entr
 from robust_core.arrays import Array
 
 TARGET_EFFICIENCY = 0.95
+_WIDEST_BEND = 6.0  # in noise SDs: a loss that bends later would trust plain outliers
 
 
 @dataclass(frozen=True)
@@ -172,12 +173,12 @@ class Loss:
     def tuning(self) -> float:
         """The scale, in noise SDs, that gives 95% efficiency on Gaussian noise.
 
-        A loss built on |r| cannot reach that, and gets 95% of the efficiency of |r| itself.
+        A loss built on |r| cannot reach that, and aims at 95% of the efficiency of |r| itself.
         """
         if self.convex and self.base != HUBER:
             return 1.0  # r² and |r| have no bend for a scale to move
         target = TARGET_EFFICIENCY * (1.0 if self.base.softness else 2 / np.pi)
-        low, high = 0.1, 100.0
+        low, high = 0.1, _WIDEST_BEND
         while high - low > 1e-5:
             middle = (low + high) / 2
             low, high = (middle, high) if self._efficiency(middle) < target else (low, middle)

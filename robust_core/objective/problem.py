@@ -21,7 +21,7 @@ class Problem:
     """Minimise Σ vᵢ g(tᵢ) over θ, where tᵢ = ℓ((yᵢ − φᵢθ) / scale) + (lam/2)‖θ‖².
 
     With unit `weights` v and scale this is equation (16) of Yu, Aslan and Schuurmans (2012).
-    The trimmed loss keeps `keep` rows; with weights, that share of the total weight.
+    The trimmed loss sums the `keep` smallest tᵢ; with weights, that share of the total weight.
     """
 
     features: Array
@@ -103,11 +103,12 @@ class Problem:
 
     def total(self, terms: Array, eta: Array | None = None) -> float:
         """The objective for given terms t, at the weights `eta` or else at the best ones."""
+        if self.loss.trimmed:  # Σ v ψ(η) is a constant here, and is left out
+            return float(self.weights @ ((self.best_eta(terms) if eta is None else eta) * terms))
         if eta is None:
-            if not self.loss.trimmed:
-                return float(self.weights @ self.loss.g(terms))
-            eta = self.best_eta(terms)
-        return float(self.weights @ (eta * terms + self.loss.psi(eta)))
+            return float(self.weights @ self.loss.g(terms))
+        used = self.weights > 0  # ψ(0) may be infinite
+        return float(self.weights[used] @ (eta * terms + self.loss.psi(eta))[used])
 
     def refit(self, eta: Array) -> Array:
         """The θ that minimises the objective for given weights: a convex fit."""

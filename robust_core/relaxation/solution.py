@@ -1,0 +1,169 @@
+"""Relax, round and re-optimise (Yu, Aslan and Schuurmans, 2012), and the bounds that result."""
+
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from robust_core.arrays import Array
+from robust_core.objective.problem import Problem, Stage, alternate
+from robust_core.relaxation.certificate import Relaxation, certificate_json
+from robust_core.relaxation.conic import relax_by_cvxpy
+from robust_core.relaxation.interior import relax_by_dual
+from robust_core.relaxation.restarts import level_sets, race, subsets
+
+METHODS = ("relax", "alternate")
+SOLVERS = {"dual": relax_by_dual, "cvxpy": relax_by_cvxpy}
+TIME_LIMITS = {"dual": 9.0, "cvxpy": 60.0}  # seconds, unless `solve` is told otherwise
+
+_RELAXING_SHARE = 0.7  # of the time; rounding and re-optimising get the rest
+_CHEAP_FIT = 2e6  # rows × features², below which several starts can be followed to the end
+_LARGEST_VALUE = 1e70  # beyond this, products of squares overflow
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """R1 ≤ R0 ≤ R3 ≤ R2, where R0 is the true optimum. `note` explains what is missing or loose."""
+
+    r1: float | None
+    r2: float | None
+    r3: float
+    note: str | None = None
+
+    @property
+    def gap(self) -> float | None:
+        """(R3 − R1) / R3: the share of R3 by which the fit can, at most, miss the optimum."""
+        if self.r1 is None:
+            return None
+        return (self.r3 - self.r1) / self.r3 if self.r3 else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """The three stages of a fit. The first two are None where nothing was relaxed."""
+
+    problem: Problem
+    relaxed: Relaxation | None
+    rounded: Stage | None
+    final: Stage
+    note: str | None = None
+
+    @property
+    def bounds(self) -> Bounds:
+        r1, r2 = (stage.value if stage else None for stage in (self.relaxed, self.rounded))
+        return Bounds(r1, r2, self.final.value, self.note)
+
+    def certificate(self) -> bytes:
+        """The JSON certificate of R1, which `recheck` verifies."""
+        if self.relaxed is None:
+            raise ValueError(f"There is no R1 to certify. {self.note}")
+        return certificate_json(self.problem, self.relaxed)
+
+
+def solve(
+    problem: Problem,
+    method: str = "relax",
+    solver: str = "dual",
+    time_limit: float | None = None,
+    starts: Iterable[Array] = (),
+    progress: Callable[[float], object] | None = None,
+) -> Solution:
+    """Minimise the problem's objective.
+
+    `method="relax"` is the paper's estimator; `"alternate"` is its local baseline, from the fit
+    that trusts every row. Either also tries the coefficients in `starts`, and ends no worse than
+    any of them. Once `time_limit` seconds have passed, only the steps that a valid result needs
+    are taken. `progress` is called often, with the share of that time used.
+    """
+    _check(problem, method, solver, time_limit)
+    began, seconds = time.monotonic(), time_limit or TIME_LIMITS[solver]
+    deadline = began + seconds
+
+    def tick() -> None:
+        if progress:
+            progress(min((time.monotonic() - began) / seconds, 1.0))
+
+    relaxed = rounded = None
+    if note := _no_relaxation(problem, method):
+        first = problem.refit(np.ones(len(problem.y)))
+    else:
+        relaxed = SOLVERS[solver](problem, _RELAXING_SHARE * seconds, tick)
+        rounded = _round(problem, relaxed.eta)
+        first, note = rounded.theta, None if relaxed.converged else _UNCONVERGED
+
+    if problem.loss.convex:
+        final = Stage(first, problem.eta(first), problem.value(first), first[None])
+    elif method == "alternate":
+        ends = (alternate(problem, theta, deadline=deadline) for theta in [first, *starts])
+        final = min(ends, key=lambda stage: stage.value)
+    else:
+        final = _reoptimise(problem, [first, *starts], relaxed, deadline, tick)
+    return Solution(problem, relaxed, rounded, final, note)
+
+
+_UNCONVERGED = (
+    "The relaxation was not solved to full precision, for lack of time or of digits. R1 is still "
+    "a true lower bound, but may be lower than it could be."
+)
+
+
+def _check(problem: Problem, method: str, solver: str, time_limit: float | None) -> None:
+    if method not in METHODS:
+        raise ValueError(f"Unknown method {method!r}. Choose {' or '.join(METHODS)}.")
+    if solver not in SOLVERS:
+        raise ValueError(f"Unknown solver {solver!r}. Choose {' or '.join(SOLVERS)}.")
+    if time_limit is not None and not time_limit > 0:
+        raise ValueError(f"The time limit must be a positive number of seconds, not {time_limit}.")
+    if (
+        max(np.abs(problem.y).max(), np.abs(problem.features).max())
+        > _LARGEST_VALUE * problem.scale
+    ):
+        raise ValueError(
+            f"Some values are over {_LARGEST_VALUE:g} times the scale, too large to compute with. "
+            "Rescale the data, or remove those values if they are placeholders."
+        )
+
+
+def _no_relaxation(problem: Problem, method: str) -> str | None:
+    if problem.loss.no_relaxation:
+        return problem.loss.no_relaxation
+    if method == "alternate":
+        return "Alternating finds a local minimum only, and gives no lower bound."
+    if problem.lam == 0:
+        return "The relaxation needs a regularisation λ above zero, so there is no lower bound."
+    if problem.loss.trimmed and problem.keep == len(problem.y):
+        return "No row is trimmed, so the fit is optimal and needs no relaxation."
+    return None
+
+
+def _round(problem: Problem, eta: Array) -> Stage:
+    """Freeze the relaxed weights and refit: the value is R2."""
+    theta = problem.refit(eta)
+    terms = problem.terms(theta)
+    # Only rounding error can make frozen weights look better than the best ones.
+    return Stage(theta, eta, max(problem.total(terms, eta), problem.total(terms)), theta[None])
+
+
+def _reoptimise(
+    problem: Problem,
+    given: list[Array],
+    relaxed: Relaxation | None,
+    deadline: float,
+    tick: Callable[[], None],
+) -> Stage:
+    """The best local minimum within reach of the given starts and of our own: its value is R3."""
+    starts: Iterable[Array] = sorted(given, key=problem.value)
+    if relaxed is not None:
+        starts = chain(starts, [relaxed.theta], level_sets(problem, relaxed.eta))
+    if relaxed is None or problem.loss.trimmed:
+        starts = chain(starts, subsets(problem))
+    cheap = problem.features.size * problem.features.shape[1] < _CHEAP_FIT
+    finalists = race(problem, starts, 3 if cheap else 1, deadline, tick)
+    best = alternate(problem, given[0] if cheap else finalists.pop(), deadline=deadline)
+    for theta in finalists:
+        tick()
+        stage = alternate(problem, theta, deadline=deadline)
+        best = min(best, stage, key=lambda stage: stage.value)
+    return best
