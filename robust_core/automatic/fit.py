@@ -42,6 +42,15 @@ class AutomaticFit(ABC):
         """Prior variance of f(X) that the basis cannot express, over the noise variance."""
         return np.zeros(len(X))
 
+    def cautious(self, variance: Array) -> Array:
+        """The variance to allow for when judging a row, given that of the fit to the others."""
+        return variance
+
+    @property
+    def resolution(self) -> float:
+        """The smallest noise SD to judge rows by, in the response's units."""
+        return 0.0
+
     def retuned(self, weights: Array) -> Self:
         """The model tuned again for row weights that follow an uneven spread (0: not trusted)."""
         return self

@@ -1,0 +1,180 @@
+"""More linear families for the accuracy benchmark, in the yardstick's form.
+
+They vary what the yardstick holds fixed: the shape of the features, the size of the table and the
+kind of error. Every outlier is at least 6 noise SDs off the plane, before its own noise.
+"""
+
+import numpy as np
+
+from benchmarks.yardstick.scenarios import Case, Family
+
+# Features: (generator, rows, columns) -> X
+
+
+def gaussian(rng, rows, columns):
+    return rng.normal(size=(rows, columns))
+
+
+def skewed(rng, rows, columns):
+    return rng.lognormal(size=(rows, columns))
+
+
+def heavy(rng, rows, columns):
+    return rng.standard_t(2.5, size=(rows, columns))
+
+
+def correlated(rng, rows, columns):
+    return 0.95 * rng.normal(size=(rows, 1)) + 0.3 * rng.normal(size=(rows, columns))
+
+
+def grouped(rng, rows, columns):
+    """Three well-separated groups of very different sizes."""
+    centres = 6 * np.cos(np.outer([1, 2, 4], np.arange(1, columns + 1)))
+    return centres[rng.choice(3, rows, p=[0.6, 0.3, 0.1])] + rng.normal(size=(rows, columns))
+
+
+def counts(rng, rows, columns):
+    return rng.poisson(1.5, size=(rows, columns)).astype(float)
+
+
+def binary(rng, rows, columns):
+    return (rng.random((rows, columns)) < 0.35).astype(float)
+
+
+def categories(rng, rows, columns):
+    """One measurement, and one category with a level for each of the other columns."""
+    level = rng.permutation(rows)[:, None] % columns
+    return np.column_stack([rng.normal(size=rows), level == np.arange(1, columns)])
+
+
+# Errors: (generator, X, y, truth) of the chosen rows -> their new X and y
+
+
+def spikes(rng, X, y, truth):
+    return X, y + rng.choice([-1, 1], len(y)) * rng.uniform(6, 30, len(y))
+
+
+def shifted(rng, X, y, truth):
+    return X, y + 6
+
+
+def shifted_both_ways(rng, X, y, truth):
+    return X, y + rng.choice([-6, 6], len(y))
+
+
+def shifted_and_wild(rng, X, y, truth):
+    return X, y + np.where(np.arange(len(y)) % 4, 6, rng.normal(0, 1e4, len(y)))
+
+
+def placeholder_response(value):
+    def spoil(rng, X, y, truth):
+        return X, np.where(np.abs(truth(X) - value) > 6, value, -999.0)
+
+    return spoil
+
+
+def placeholder_feature(rng, X, y, truth):
+    X[np.arange(len(y)), rng.integers(X.shape[1], size=len(y))] = -999
+    return X, y
+
+
+def clumps(count, distance, offset, spread):
+    def spoil(rng, X, y, truth):
+        centres = rng.normal(size=(count, X.shape[1]))
+        centres *= distance / np.linalg.norm(centres, axis=1, keepdims=True)
+        which = np.arange(len(y)) % count
+        X = centres[which] + spread * rng.normal(size=X.shape)
+        offsets = offset * rng.choice([-1, 1], count)
+        return X, truth(X) + offsets[which] + spread * rng.normal(size=len(y))
+
+    return spoil
+
+
+def against_the_grain(rng, X, y, truth):
+    """A group that is ordinary in each correlated feature, and remote only in their contrast."""
+    X = 0.3 * X + 1.5 * (-1) ** np.arange(X.shape[1])
+    return X, truth(X) + 12 + rng.normal(size=len(y))
+
+
+def family(rows, columns, share=0.0, spoil=None, draw=gaussian, noise=None) -> Family:
+    """`noise` maps a generator and the noise-free response to noise of mean 0."""
+
+    def make(seed: int) -> Case:
+        rng = np.random.default_rng([seed, rows, columns])
+        slopes = rng.normal(0, 2, columns)
+
+        def truth(X):
+            return 5 + X @ slopes
+
+        X, X_test = draw(rng, rows, columns), draw(rng, 1000, columns)
+        y = truth(X) + (noise(rng, truth(X)) if noise else rng.normal(size=rows))
+        bad = rng.permutation(rows) < round(share * rows)
+        if spoil:
+            X[bad], y[bad] = spoil(rng, X[bad], y[bad], truth)
+        return Case(X, y, bad, X_test, truth(X_test))
+
+    return make
+
+
+# Noise other than the even Gaussian: (generator, noise-free response) -> noise of SD about 1
+
+
+def student(rng, level):
+    return rng.standard_t(3, len(level)) / np.sqrt(3)
+
+
+def exponential(rng, level):
+    return rng.exponential(size=len(level)) - 1
+
+
+def lognormal(rng, level):
+    return (rng.lognormal(size=len(level)) - np.exp(0.5)) / 2.16
+
+
+def growing(rng, level):
+    """The SD rises tenfold from the lowest level to the highest."""
+    return np.interp(level, [level.min(), level.max()], [0.2, 2]) * rng.normal(size=len(level))
+
+
+MORE_LINEAR: dict[str, Family] = {
+    "skewed_clean": family(100, 4, draw=skewed),
+    "skewed_spikes_20": family(100, 4, 0.2, spikes, skewed),
+    "skewed_shift6_20": family(100, 3, 0.2, shifted, skewed),
+    "heavy_spikes_10": family(100, 4, 0.1, spikes, heavy),
+    "correlated_spikes_20": family(100, 5, 0.2, spikes, correlated),
+    "correlated_hidden_20": family(100, 4, 0.2, against_the_grain, correlated),
+    "grouped_clean": family(100, 3, draw=grouped),
+    "grouped_shift6_20": family(100, 3, 0.2, shifted, grouped),
+    "counts_spikes_20": family(100, 3, 0.2, spikes, counts),
+    "binary_shift6_20": family(120, 4, 0.2, shifted, binary),
+    "categories_clean": family(100, 20, draw=categories),
+    "categories_spikes_10": family(150, 15, 0.1, spikes, categories),
+    "three_clumps_30": family(100, 5, 0.3, clumps(3, 8, 25, 0.2)),
+    "two_clumps_40": family(100, 3, 0.4, clumps(2, 6, 15, 0.1)),
+    "loose_clump_30": family(100, 5, 0.3, clumps(1, 10, 30, 1)),
+    "near_clump_20": family(100, 3, 0.2, clumps(1, 3, 8, 0.3)),
+    "near_loose_clump_20": family(100, 2, 0.2, clumps(1, 5, 10, 1)),
+    "one_feature_clump_35": family(100, 1, 0.35, clumps(1, 4, 10, 0.2)),
+    "placeholder_y_30": family(100, 5, 0.3, placeholder_response(-999)),
+    "placeholder_zero_40": family(100, 3, 0.4, placeholder_response(-5)),
+    "placeholder_x_20": family(100, 5, 0.2, placeholder_feature),
+    "shift6_10": family(100, 5, 0.1, shifted),
+    "shift6_30": family(100, 5, 0.3, shifted),
+    "shift6_40": family(200, 3, 0.4, shifted),
+    "shift6_both_30": family(100, 5, 0.3, shifted_both_ways),
+    "shift6_and_wild_30": family(100, 3, 0.3, shifted_and_wild),
+    "few_clean": family(15, 2),
+    "few_spikes_15": family(20, 2, 0.15, spikes),
+    "few_shift6_20": family(30, 2, 0.2, shifted),
+    "few_clump_20": family(25, 3, 0.2, clumps(1, 8, 25, 0.2)),
+    "wide_clean": family(60, 20),
+    "wide_spikes_10": family(100, 20, 0.1, spikes),
+    "wide_shift6_20": family(400, 30, 0.2, shifted),
+    "wide_clumps_20": family(500, 50, 0.2, clumps(2, 15, 45, 0.5)),
+    "large_shift6_30": family(3000, 5, 0.3, shifted),
+    "large_placeholder_x_10": family(3000, 5, 0.1, placeholder_feature),
+    "large_clumps_40": family(3000, 8, 0.4, clumps(2, 10, 30, 1)),
+    "student_noise": family(200, 3, noise=student),
+    "lognormal_noise": family(200, 3, noise=lognormal),
+    "growing_spread_spikes_10": family(200, 3, 0.1, spikes, noise=growing),
+}

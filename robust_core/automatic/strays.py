@@ -1,0 +1,43 @@
+"""How well "these rows are outliers" explains some residuals, as a log-likelihood.
+
+Outliers need a distribution before two accounts of a table can be compared. Theirs is a histogram
+over sign and order of magnitude with a Dirichlet prior. It learns from the outliers themselves,
+so a group that is off by about the same amount is far likelier than as many unrelated errors.
+"""
+
+import numpy as np
+from scipy.special import gammaln
+
+from robust_core.arrays import Array
+
+BIN_RATIO = 1.5  # between the ends of a bin: about the width of a group that is 6 SDs off
+FIRST_EDGE = 3.0  # in noise SDs; everything nearer shares the first bin
+BIN_PRIOR = 0.1  # pseudo-rows in each bin
+TOTAL_PRIOR = 1.6  # and in all: errors are expected to span about eight bins on each side
+
+
+def stray_log_likelihood(residuals: Array, weights: Array, total_weight: float) -> Array:
+    """Entry k: the log-likelihood that the first k of these rows are the table's outliers.
+
+    `residuals` are in noise SDs. The value includes the cost of singling those rows out from
+    among all `total_weight`, with the share of outliers unknown.
+    """
+    steps = np.log(np.maximum(np.abs(residuals) / FIRST_EDGE, 1)) // np.log(BIN_RATIO)
+    widths = FIRST_EDGE * (BIN_RATIO - 1) * BIN_RATIO**steps
+    alike = _earlier_weight(2 * steps + (residuals > 0), weights)
+    each = gammaln(alike + weights + BIN_PRIOR) - gammaln(alike + BIN_PRIOR)
+    each -= weights * np.log(widths)
+    count = np.concatenate([[0], np.cumsum(weights)])
+    sizes = np.concatenate([[0], np.cumsum(each)]) - gammaln(count + TOTAL_PRIOR)
+    labels = gammaln(count + 1) + gammaln(np.maximum(total_weight - count, 0) + 1)
+    return sizes + labels + gammaln(TOTAL_PRIOR) - gammaln(total_weight + 1)
+
+
+def _earlier_weight(bins: Array, weights: Array) -> Array:
+    """For each row, the weight of the rows before it in the same bin."""
+    order = np.argsort(bins, kind="stable")
+    grouped = bins[order]
+    before = np.cumsum(weights[order]) - weights[order]
+    earlier = np.empty(len(bins))
+    earlier[order] = before - before[np.searchsorted(grouped, grouped)]
+    return earlier
