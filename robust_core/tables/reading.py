@@ -1,29 +1,157 @@
-"""From a file to a table."""
+"""The reader's steps in order: bytes, a grid of text, the table within it, typed columns."""
 
 import io
-from pathlib import Path
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pandas.api.types import is_float_dtype, is_object_dtype, is_string_dtype
 
-from robust_core.tables.table import Table
+from robust_core.tables.columns import Column, describe, read_columns
+from robust_core.tables.files import UNNAMED, Source, load, name_of, refuse_other_formats
+from robust_core.tables.grid import Grid, Positions, check_shape
+from robust_core.tables.header import distinct_names
+from robust_core.tables.layout import Layout, find_layout
+from robust_core.tables.options import ReadOptions
+from robust_core.tables.parquet import PARQUET_MAGIC, read_parquet
+from robust_core.tables.separators import choose_separator
+from robust_core.tables.table import StrayCell, Table
+from robust_core.tables.text import HEAD_LINES, read_text
+from robust_core.tables.wording import listed, quoted
+from robust_core.tables.workbooks import WORKBOOK_MAGIC, Sheet, read_sheet
 
 
-def read_table(path_or_file: Any, **overrides: Any) -> Table:
-    """Read a comma-separated file."""
-    frame = pd.read_csv(path_or_file)
-    name = Path(getattr(path_or_file, "name", "table")).name
-    return Table(frame, np.arange(len(frame)) + 2, frame.copy, name)
+def read_table(path_or_file: Source, **overrides: Any) -> Table:
+    """Read a table from delimited text (gzipped or not), xlsx, xls, ods or Parquet.
+
+    The format is told from the content, and so are the separator, the header, the spelling of
+    numbers and dates, and which rows are not data. The table's `notes` say what was decided, and
+    `overrides` (the fields of `ReadOptions`) decide otherwise.
+
+    Raises:
+        ValueError: The file cannot be read; the message says why.
+    """
+    options = ReadOptions.from_overrides(overrides)
+    data = load(path_or_file)
+    refuse_other_formats(data)
+    if data.startswith(PARQUET_MAGIC):
+        table = _from_frame(read_parquet(data), options)
+    elif data.startswith(WORKBOOK_MAGIC):
+        table = _from_sheet(read_sheet(data, options.sheet), options)
+    else:
+        notes: list[str] = []
+        table = _from_grid(*read_text(data, options, notes), notes)
+    return replace(table, name=name_of(path_or_file), overrides=options)
 
 
 def read_pasted(text: str, **overrides: Any) -> Table:
-    """Read cells copied from a spreadsheet."""
-    return read_table(io.StringIO(text.replace("\t", ",")), **overrides)
+    """Read cells copied from a spreadsheet, or any other table in a string."""
+    table = read_table(io.StringIO(text), **overrides)
+    return replace(table, name="pasted cells")
 
 
 def as_table(data: pd.DataFrame | Table) -> Table:
-    """Wrap a DataFrame."""
+    """A table as it is, or a DataFrame with its index kept and its columns of text read."""
     if isinstance(data, Table):
         return data
-    return Table(data, np.arange(len(data)) + 1, data.copy)
+    if not isinstance(data, pd.DataFrame):
+        raise ValueError(f"Expected a DataFrame or a read_table result, not {type(data).__name__}.")
+    return _from_frame(data, ReadOptions())
+
+
+def _from_sheet(sheet: Sheet, options: ReadOptions) -> Table:
+    notes = []
+    if others := [quoted(name) for name in sheet.siblings if name != sheet.name]:
+        notes.append(f"This is sheet {quoted(sheet.name)}; set sheet to read {listed(others)}.")
+    table = _from_grid(sheet.grid(), replace(options, sheet=sheet.name), notes, sheet)
+    return replace(table, sheets=sheet.siblings)
+
+
+def _from_grid(
+    grid: Grid, options: ReadOptions, notes: list[str], sheet: Sheet | None = None
+) -> Table:
+    if grid.width == 1 and options.separator is None and (text := _packed_lines(grid)):
+        notes.append("Each row is written in a single cell, and is split.")
+        grid, split = read_text(text, replace(options, encoding="utf_8"), notes)
+        options, sheet = replace(split, encoding=options.encoding), None
+    layout = find_layout(grid, options, notes)
+    texts = {name: layout.body.cells[column] for name, column in layout.columns.items()}
+    _check_names(options, texts)
+    columns, options = read_columns(texts, layout.options)
+    original = partial(_stored_cells, sheet, layout) if sheet else pa.table(texts).to_pandas
+    index = pd.RangeIndex(len(layout.body))
+    return _assemble(columns, index, layout.body.rows, original, options, notes)
+
+
+def _packed_lines(grid: Grid) -> bytes | None:
+    """The text of a CSV file that a spreadsheet has opened into a single column."""
+    head = grid.between(1, HEAD_LINES).lines()
+    if choose_separator([cell for (cell,) in head]) not in (",", ";"):
+        return None
+    return "\n".join(cell for (cell,) in grid.lines()).encode()
+
+
+def _stored_cells(sheet: Sheet, layout: Layout) -> pd.DataFrame:
+    rows = [sheet.values[row - 1] for row in layout.body.rows]
+    cells = {name: [row[column] for row in rows] for name, column in layout.columns.items()}
+    return pd.DataFrame(cells, dtype=object).replace("", None)
+
+
+def _from_frame(source: pd.DataFrame, options: ReadOptions) -> Table:
+    check_shape(*source.shape)
+    source = source.set_axis(distinct_names([str(name) for name in source.columns]), axis=1)
+    _check_names(options, source)
+    texts = {
+        name: pa.chunked_array([pa.array(values.astype("string"), pa.large_string())])
+        for name, values in source.items()
+        if is_object_dtype(values) or _is_text(values) or name in options.text_columns
+    }
+    read, options = read_columns(texts, options)
+    columns = {name: read.get(name) or _finite(values) for name, values in source.items()}
+    return _assemble(columns, source.index, np.arange(len(source)) + 1, source.copy, options, [])
+
+
+def _is_text(values: pd.Series) -> bool:
+    return is_string_dtype(values.dtype) and not isinstance(values.dtype, pd.CategoricalDtype)
+
+
+def _finite(values: pd.Series) -> Column:
+    if not is_float_dtype(values):
+        return Column(values.array)
+    numbers = values.to_numpy(float, na_value=np.nan)
+    infinite = np.isinf(numbers)
+    stray = {position: str(numbers[position]) for position in np.flatnonzero(infinite).tolist()}
+    return Column(np.where(infinite, np.nan, numbers), stray=stray)
+
+
+def _check_names(options: ReadOptions, columns: Mapping[str, Any]) -> None:
+    for name in (*options.text_columns, *options.number_columns):
+        if name not in columns:
+            raise ValueError(f"There is no column {quoted(name)} among {listed(list(columns))}.")
+
+
+def _assemble(
+    columns: Mapping[str, Column],
+    index: pd.Index,
+    file_rows: Positions,
+    original: Callable[[], pd.DataFrame],
+    options: ReadOptions,
+    notes: list[str],
+) -> Table:
+    frame = pd.DataFrame(
+        {name: column.values for name, column in columns.items()}, index, copy=False
+    )
+    notes = notes + describe(columns)
+    stray = []
+    for name, column in columns.items():
+        if column.stray:
+            labels, texts = index[list(column.stray)].tolist(), column.stray.values()
+            stray += [StrayCell(row, name, text) for row, text in zip(labels, texts, strict=True)]
+            cells = [f"{quoted(text)} in row {file_rows[at]}" for at, text in column.stray.items()]
+            notes.append(f"In {name}, {listed(cells)} cannot be read and counts as missing.")
+    decimals = {name: column.decimal for name, column in columns.items() if column.decimal}
+    return Table(frame, file_rows, original, UNNAMED, notes, stray, [], options, decimals=decimals)

@@ -1,0 +1,105 @@
+"""Text whose cells are separated by blanks.
+
+A line with one word for each column needs no thought. The others have an empty cell, a name with
+a space in it or a remark, and where the columns line up, each word's position tells its column.
+"""
+
+import re
+from bisect import bisect_right
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from robust_core.tables.cells import Kind, kind_of
+from robust_core.tables.grid import Grid, check_shape, pick_cells, spread
+from robust_core.tables.separators import tokens, unquoted, usual_width
+
+Spans = list[tuple[int, int]]
+
+GUTTER_SHARE = 0.02  # of lines may run across the gap between two columns
+ALIGNED_SHARE = 0.9
+
+
+def split_aligned(text: str) -> Grid:
+    """The grid of a text separated by blanks."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten().cast(pa.string())
+    sample = pick_cells(pa.chunked_array([lines]), spread(len(lines))).to_pylist()
+    data = [line.expandtabs() for line in sample if _holds_data(line)]
+    spans = _column_spans(data)
+    width = len(spans) or usual_width([_split_freely(line, 0) for line in data])
+    check_shape(len(lines) - 2, width)
+
+    words = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+    regular = pc.list_value_length(words).to_numpy() == width
+    regular &= ~pc.match_substring(lines, '"').to_numpy(zero_copy_only=False)
+    words = words.filter(regular)
+    columns = [pc.list_element(words, column) for column in range(width)]
+    others = zip(np.flatnonzero(~regular).tolist(), lines.filter(~regular).tolist(), strict=True)
+    ragged = {position + 1: _split_ragged(line, spans, width) for position, line in others}
+    return Grid.of_columns(columns, np.flatnonzero(regular) + 1).insert(ragged)
+
+
+def _holds_data(line: str) -> bool:
+    words = line.split()
+    values = sum(re.match(r"[-+.$(]*\d", word) is not None for word in words)
+    return len(words) > 1 and 3 * values >= len(words) - 2 and values > 0 and words[0] != "#"
+
+
+def _column_spans(lines: list[str]) -> Spans:
+    """The ranges of characters that the columns occupy; none if the lines do not line up."""
+    inked = np.zeros(max(map(len, lines), default=0) + 2)
+    for line in lines:
+        for token in tokens(line):
+            inked[token.start() + 1 : token.end() + 1] += 1
+    edges = np.flatnonzero(np.diff(inked > GUTTER_SHARE * len(lines))).tolist()
+    spans = list(zip(edges[::2], edges[1::2], strict=True))
+    placed = [_split_by_position(line, spans) for line in lines] if spans else []
+    # The second words of a few names, or a rare remark, do not make a column.
+    usual = [2 * sum(bool(cells[i]) for cells in placed) >= len(lines) for i in range(len(spans))]
+    spans = [
+        span
+        for i, span in enumerate(spans)
+        if usual[i] or any(kind_of(cells[i]) is Kind.NUMBER for cells in placed)
+    ]
+    tidy = sum(not any(re.search(r"\d\S* [-+.]*\d", cell) for cell in cells) for cells in placed)
+    return spans if len(spans) > 1 and tidy >= ALIGNED_SHARE * len(lines) else []
+
+
+def _split_ragged(line: str, spans: Spans, width: int) -> list[str]:
+    if line.lstrip().startswith("#"):  # a comment, or a header as NumPy and gnuplot write it
+        names = line.replace("#", " ", 1).split()
+        return names if len(names) == width else [line]
+    cells = _split_freely(line, width)
+    if len(cells) == width or not spans:
+        return cells
+    return _split_by_position(line.expandtabs(), spans)
+
+
+def _split_freely(line: str, width: int) -> list[str]:
+    """The first way of splitting that gives `width` cells, or else the line's words."""
+    words = [unquoted(token[0]) for token in tokens(line)]
+    if len(words) <= width or '"' in line or not width:
+        return words
+    at_wide_gaps = re.split(r"\s{2,}|\t", line.strip())
+    names_joined = re.findall(r"[^\W\d]\S*(?: [^\W\d]\S*)*|\S+", line)
+    return next((cells for cells in (at_wide_gaps, names_joined) if len(cells) == width), words)
+
+
+def _split_by_position(line: str, spans: Spans) -> list[str]:
+    """Put each word in the column that it overlaps most; one more cell takes what lies beyond."""
+    cells: list[list[str]] = [[] for _ in range(len(spans) + 1)]
+    starts = [start for start, _ in spans]
+    for token in tokens(line):
+        start, end = token.span()
+        left = max(bisect_right(starts, start) - 1, 0)
+        near = range(left, min(left + 2, len(spans)))
+        overlaps = {i: min(end, spans[i][1]) - max(start, spans[i][0]) for i in near}
+        column = max(overlaps, key=overlaps.__getitem__)
+        if overlaps[column] <= 0 and cells[left] and not line[start - 2].isspace():
+            column = left  # the next word of a long name
+        elif start > spans[-1][1] and (cells[-2] or cells[-1]):
+            column = len(spans)
+        cells[column].append(unquoted(token[0]))
+    return [" ".join(words) for words in cells]

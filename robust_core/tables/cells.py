@@ -1,0 +1,49 @@
+"""What kind of thing a single cell holds."""
+
+import re
+from enum import Enum, auto
+
+from robust_core.tables.dates import is_date
+from robust_core.tables.numbers import spelling_of
+
+# Among labels only these mean "missing": None and Unknown are categories like any other.
+MISSING_LABELS = frozenset(
+    ["", "NA", "na", "N/A", "n/a", "#N/A", "n.a.", "N.A.", "NaN", "nan", "NULL", "null", "<NA>"]
+    + ["\\N", "?", ".", "-", "--", "---", "–", "—"]
+)
+_MISSING_VALUE = re.compile(
+    r"[-–—−.…?*_/:\s]*|[$€£]\s*-|#[\w/ ]+[!?]|#n/?[av]|#{3,}|\\n|<na>|n[./ ]?[ad]\.?|k\. ?a\.|"
+    r"-?nan|nat|null|none|nil|\(?(?:missing|blank|empty|unknown)\)?|"
+    r"no data|not (?:available|applicable|recorded|measured)",
+    re.IGNORECASE,
+)
+
+
+class Kind(Enum):
+    """The kinds of cell. A column has the kind of most of its cells."""
+
+    BLANK = auto()
+    MISSING = auto()
+    NUMBER = auto()
+    MEASURE = auto()  # a number with letters after it: 12 kg in the data, but 10m in a header
+    DATE = auto()
+    WORD = auto()
+
+
+VALUES = (Kind.NUMBER, Kind.MEASURE, Kind.DATE)
+
+
+def is_missing(text: str) -> bool:
+    """Whether `text`, in a column of numbers or dates, is a way to write "no value"."""
+    return _MISSING_VALUE.fullmatch(text.strip()) is not None
+
+
+def kind_of(text: str) -> Kind:
+    """The kind of a cell without spaces around it."""
+    if not text:
+        return Kind.BLANK
+    if spelling := spelling_of(text):
+        return Kind.MEASURE if spelling.unit[-1:].isalpha() else Kind.NUMBER
+    if is_missing(text):
+        return Kind.MISSING
+    return Kind.DATE if is_date(text) else Kind.WORD

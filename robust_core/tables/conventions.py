@@ -1,0 +1,60 @@
+"""The file's decimal mark and order of day and month, for the cells that read both ways."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+
+import numpy as np
+
+from robust_core.tables.cells import Kind
+from robust_core.tables.dates import days_of, parse_day, settled_order
+from robust_core.tables.profiles import Profile
+
+UNEVEN = 2  # how many times more uneven one reading's gaps must be for the other to win
+
+
+def choose_decimal(profiles: Collection[Profile], separator: str | None) -> str:
+    """The decimal mark that most columns show, or else the likelier one."""
+    numeric = [profile for profile in profiles if profile.kind is Kind.NUMBER]
+    votes = Counter(profile.style.decimal for profile in numeric if profile.style.decimal)
+    votes = votes or Counter(_likelier_decimal(p, separator) for p in numeric if p.style.two_way)
+    return "," if votes[","] > votes["."] else "."
+
+
+def _likelier_decimal(profile: Profile, separator: str | None) -> str:
+    """For a column in which every mark has three digits after it, as in 1,234."""
+    # 987 beside 1,234 suggests thousands; semicolons suggest a country of decimal commas.
+    whole = [text for text in profile.sample if re.fullmatch(r"\D*\d+\D*", text)]
+    thousands = any(re.search(r"\d{3}", text) for text in whole)
+    if "," in (profile.style.two_way or ""):
+        return "," if separator == ";" and not thousands else "."
+    return "," if separator == ";" and thousands else "."
+
+
+def two_way_day(profile: Profile) -> str | None:
+    """A day in the column such as 01/02/2024, which depends on the order."""
+    readings = (
+        (day, parse_day(day, True), parse_day(day, False)) for day in days_of(profile.sample)
+    )
+    return next((day for day, one, other in readings if one and other and one != other), None)
+
+
+def choose_day_first(profiles: Collection[Profile], continental: bool) -> bool | None:
+    """Whether the day comes first; None if no date in the file leaves room for doubt."""
+    dated = [profile for profile in profiles if profile.kind is Kind.DATE]
+    if not any(two_way_day(profile) for profile in dated):
+        return None
+    days = [day for profile in dated for day in days_of(profile.sample)]
+    if (order := settled_order(days)) is not None:
+        return order
+    # The firsts of the months over three years are not twelve days in each January.
+    by_day, by_month = _unevenness(days, True), _unevenness(days, False)
+    if max(by_day, by_month) > UNEVEN * min(by_day, by_month):
+        return by_day < by_month
+    return continental or not any("/" in day for day in days)
+
+
+def _unevenness(days: list[str], day_first: bool) -> float:
+    parsed = filter(None, (parse_day(day, day_first) for day in days))
+    gaps = np.diff(sorted({day.toordinal() for day in parsed}))
+    return float(gaps.max() / np.median(gaps)) if len(gaps) else 1.0

@@ -1,0 +1,77 @@
+"""Measuring a zipped workbook before it is opened.
+
+Calamine lays a sheet out as a full rectangle, so two cells in opposite corners of a tiny file
+would exhaust the memory and end the process. The sheets' XML is therefore skimmed first.
+"""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from typing import IO
+
+from robust_core.limits import MEGABYTE
+from robust_core.tables.files import check_unpacked, damaged
+from robust_core.tables.grid import check_shape
+
+_XLSX_CELL = re.compile(rb"""c\s[^<>]*?\br=["']([A-Za-z]+)(\d{1,20})["'][^<>/]*>""")
+_ODS_TAG = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)(\s[^<>]*)?/?>")
+_ODS_REPEAT = re.compile(rb"""number-(?:rows|columns)-repeated=["'](\d{1,20})""")
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, UnicodeError)
+
+
+def check_package(data: bytes) -> None:
+    """Refuse an xlsx or ods file that is past the limits once unpacked."""
+    with damaged("workbook", *_ZIP_ERRORS), zipfile.ZipFile(io.BytesIO(data)) as package:
+        check_unpacked(sum(member.file_size for member in package.infolist()))
+        names = package.namelist()
+        if not any(name == "content.xml" or name.startswith("xl/") for name in names):
+            raise ValueError("This is a zip archive, not a workbook. Unpack the table in it first.")
+        for name in names:
+            with package.open(name) as member:
+                if name == "content.xml":
+                    _check_ods(member)
+                elif name.startswith("xl/") and name.endswith(".xml"):
+                    _check_xlsx(member)
+
+
+def _blocks(file: IO[bytes]) -> Iterator[bytes]:
+    """The XML in pieces that end between two tags."""
+    rest = b""
+    while block := file.read(MEGABYTE):
+        whole, end, rest = (rest[-MEGABYTE:] + block).rpartition(b">")
+        yield whole + end
+
+
+def _check_xlsx(file: IO[bytes]) -> None:
+    rows = columns = 0
+    for block in _blocks(file):
+        if cells := _XLSX_CELL.findall(block):
+            letters, numbers = map(set, zip(*cells, strict=True))
+            rows = max(rows, *map(int, numbers))
+            columns = max(columns, *map(_column_number, letters))
+            check_shape(rows - 1, columns)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum(
+        (code - ord("A") + 1) * 26**place for place, code in enumerate(letters.upper()[:-9:-1])
+    )
+
+
+def _check_ods(file: IO[bytes]) -> None:
+    row = column = columns = 0
+    for block in _blocks(file):
+        for tag, attributes in _ODS_TAG.findall(block):
+            repeat = _ODS_REPEAT.search(attributes)
+            count = int(repeat[1]) if repeat else 1
+            if tag == b"table":
+                row = columns = 0
+            elif tag == b"table-row":
+                row, column = row + count, 0
+            else:
+                column += count
+                if b"value" in attributes:  # sheets end in a million rows of empty cells
+                    columns = max(columns, column)
+                    check_shape(row - 1, columns)

@@ -1,0 +1,85 @@
+"""From a path or an open file to its bytes, unpacked and within the limits."""
+
+import gzip
+import io
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from robust_core.limits import MAX_FILE_BYTES, MAX_UNPACKED_BYTES, MEGABYTE, check_limit
+
+Source = str | os.PathLike[str] | IO[Any]
+
+GZIP_MAGIC = b"\x1f\x8b"
+UNNAMED = "table"
+# What people upload by mistake, by its first bytes.
+OTHER_FORMATS = {
+    (b"%PDF",): "a PDF",
+    (b"\x89PNG", b"\xff\xd8\xff", b"GIF89a"): "a picture",
+    (b"BZh91AY", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a", GZIP_MAGIC): "an archive",
+    (b"$FL2", b"<stata_dta>", b"RDX3\n", b"SQLite format 3"): "another program's data file",
+    (b"<!DOCTYPE", b"<!doctype", b"<html", b"<table", b"<?xml"): "a web page or XML",
+    (b'{"', b"{\n", b"{\r", b"[{", b"[\n", b"[\r"): "JSON",
+}
+
+
+def name_of(source: Source) -> str:
+    """The file's name without its folder."""
+    path = source if isinstance(source, str | os.PathLike) else getattr(source, "name", UNNAMED)
+    return Path(str(path)).name
+
+
+def load(source: Source) -> bytes:
+    """The whole content of `source`, unpacked if it is gzipped."""
+    if isinstance(source, str | os.PathLike):
+        try:
+            with Path(source).open("rb") as file:
+                return load(file)
+        except OSError as error:
+            raise ValueError(f"Cannot open {source}: {error.strerror}.") from error
+    if source.seekable():
+        check_limit(source.seek(0, os.SEEK_END), MAX_FILE_BYTES, "bytes in the file")
+        source.seek(0)
+    content = source.read(-1 if source.seekable() else MAX_FILE_BYTES + 1)
+    check_limit(len(content), MAX_FILE_BYTES, "bytes in the file")
+    data = content.encode(errors="replace") if isinstance(content, str) else content
+    return _gunzip(data) if data.startswith(GZIP_MAGIC) else data
+
+
+def refuse_other_formats(data: bytes) -> None:
+    """Say what the file is, when it is a well-known format that holds no table we read."""
+    for magic, description in OTHER_FORMATS.items():
+        if data.startswith(magic):
+            raise ValueError(f"This file is {description}. Save the table as CSV or xlsx.")
+
+
+def check_unpacked(size: int) -> None:
+    """Refuse a compressed file that would grow past the limit."""
+    check_limit(size, MAX_UNPACKED_BYTES, "bytes in the file once it is unpacked")
+
+
+@contextmanager
+def damaged(kind: str, *errors: type[BaseException]) -> Iterator[None]:
+    """Turn a library's `errors` into a refusal that says which `kind` of file is at fault."""
+    try:
+        yield
+    except errors as error:
+        raise ValueError(f"This {kind} is damaged or incomplete: {error}") from error
+
+
+def _gunzip(data: bytes) -> bytes:
+    declared = int.from_bytes(data[-4:], "little")
+    with damaged("gzip file", OSError, EOFError, zlib.error), gzip.open(io.BytesIO(data)) as file:
+        if declared <= MAX_UNPACKED_BYTES:
+            content = file.read(declared)
+            if not file.peek(1):
+                return content
+        # The declared size is only that of the last member, and noise in a cut-off file:
+        # measure the whole before holding it in memory.
+        while file.read(MEGABYTE):
+            check_unpacked(file.tell())
+        file.seek(0)
+        return file.read()

@@ -1,0 +1,137 @@
+"""A file's cells as text, before anything is known about headers or types.
+
+Text files and workbooks both become a Grid, so every later step is written once. The cells live
+in Arrow arrays: Python looks at samples to make decisions, and Arrow applies them to every row.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from robust_core.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_limit
+
+Positions = npt.NDArray[np.int64]
+CellTest = Callable[[pa.ChunkedArray], pa.ChunkedArray]
+
+SAMPLE_WINDOWS = 30
+WINDOW_ROWS = 10
+MAX_SLICES = 200  # up to here, slicing without a copy beats copying the rows wanted
+
+
+def check_shape(rows: int, columns: int) -> None:
+    """Refuse a table that is past the limits."""
+    check_limit(columns, MAX_COLUMNS, "columns")
+    check_limit(rows, MAX_ROWS, "rows")
+    check_limit(rows * columns, MAX_CELLS, "cells")
+
+
+def spread(count: int) -> Positions:
+    """A sample of `count` positions: short runs from first to last, or all if there are few."""
+    if count <= SAMPLE_WINDOWS * WINDOW_ROWS:
+        return np.arange(count)
+    starts = np.linspace(0, count - WINDOW_ROWS, SAMPLE_WINDOWS).astype(np.int64)
+    return (starts[:, None] + np.arange(WINDOW_ROWS)).ravel()
+
+
+def pick(cells: pa.Table, positions: Positions) -> pa.Table:
+    """The rows at `positions`, without copying when they form a few runs."""
+    breaks = np.flatnonzero(np.diff(positions) != 1) + 1
+    if len(breaks) > MAX_SLICES:
+        return cells.take(positions)
+    runs = np.split(positions, breaks)
+    return pa.concat_tables(cells.slice(run[0] if len(run) else 0, len(run)) for run in runs)
+
+
+def pick_cells(column: pa.ChunkedArray, positions: Positions) -> pa.ChunkedArray:
+    """`pick` for a single column."""
+    return pick(pa.table({"cells": column}), positions).column(0)
+
+
+def where(flags: pa.ChunkedArray, empty: bool = False) -> Positions:
+    """The positions at which a test of cells holds, with `empty` as its answer for no cell."""
+    return np.flatnonzero(pc.fill_null(flags, empty).to_numpy())
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Cells as text, null where empty, with each row's number in the file."""
+
+    cells: pa.Table
+    rows: Positions
+    usual_width: int
+    ragged: frozenset[int] = frozenset()  # the rows that had more or fewer cells than that
+
+    @classmethod
+    def of_columns(cls, columns: Sequence[pa.Array | pa.ChunkedArray], rows: Positions) -> "Grid":
+        """A grid of ready-made columns."""
+        names = [str(i) for i in range(len(columns))]
+        return cls(pa.table(list(columns), names=names), rows, len(columns))
+
+    @classmethod
+    def of_lines(cls, lines: Mapping[int, Sequence[str]]) -> "Grid":
+        """A grid of each row's cells by its number; short rows are padded."""
+        width = max(map(len, lines.values()), default=0)
+        check_shape(len(lines), width)
+        columns = [
+            pa.array([cell or None for cell in column], pa.string())
+            for column in zip_longest(*lines.values())
+        ] or [pa.nulls(len(lines), pa.string())]
+        return cls.of_columns(columns, np.fromiter(lines, np.int64))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def width(self) -> int:
+        """The number of columns."""
+        return self.cells.num_columns
+
+    def take(self, positions: Positions) -> "Grid":
+        """The rows at `positions`."""
+        return replace(self, cells=pick(self.cells, positions), rows=self.rows[positions])
+
+    def drop(self, positions: Positions | Sequence[int]) -> "Grid":
+        """All but the rows at `positions`."""
+        return self.take(np.delete(np.arange(len(self)), positions)) if len(positions) else self
+
+    def between(self, first: int, last: int | None = None) -> "Grid":
+        """The rows numbered from `first` to `last`, both included."""
+        start = np.searchsorted(self.rows, first)
+        stop = len(self) if last is None else np.searchsorted(self.rows, last, side="right")
+        return self.take(np.arange(start, stop))
+
+    def insert(self, lines: Mapping[int, Sequence[str]]) -> "Grid":
+        """This grid with ragged `lines` put in their places, widened if they need it."""
+        if not lines:
+            return self
+        added = Grid.of_lines(lines)
+        cells = pa.concat_tables([self.cells, added.cells], promote_options="default")
+        rows = np.concatenate([self.rows, added.rows])
+        merged = Grid(cells, rows, self.usual_width, self.ragged | set(lines))
+        return merged.take(np.argsort(rows, kind="stable"))
+
+    def has_text(self, column: int) -> bool:
+        """Whether anything but spaces is written in a column."""
+        return pc.any(pc.invert(pc.utf8_is_space(self.cells[column]))).as_py() is True
+
+    def lines(self) -> list[list[str]]:
+        """Each row's cells in Python, without the spaces around them. Meant for a few rows."""
+        columns = (column.to_pylist() for column in self.cells.columns)
+        return [[(cell or "").strip() for cell in row] for row in zip(*columns, strict=True)]
+
+    def rows_where(self, tests: Iterable[tuple[int, CellTest]], empty: bool) -> Positions:
+        """The positions of the rows that pass each (column, test); `empty` answers for no cell.
+
+        Each test sees only the rows that are left, so the cost is about that of one column.
+        """
+        positions = np.arange(len(self))
+        for column, test in tests:
+            if not len(positions):
+                break
+            positions = positions[where(test(pick_cells(self.cells[column], positions)), empty)]
+        return positions

@@ -1,0 +1,162 @@
+"""Numbers as people write them: 1,234.5 or 1.234,5, $12, 45%, (3.2), 12 kg, 8.1*.
+
+The grammar is written once, for a decimal point. Numbers with a decimal comma go through it with
+their commas and points exchanged.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from robust_core.arrays import Array
+from robust_core.tables.grid import where
+
+SPACES = " \t\u00a0\u2009\u202f"
+GROUP_MARKS = ", \u00a0\u2009\u202f'’"
+MINUS_SIGNS = "-−–"
+FOOTNOTE_MARKS = "*#†‡"
+CURRENCY_SIGNS = "$€£¥₹₩₽₺₪₫฿¢"
+FIRM_SHARE = 0.1  # fewer cells with another decimal mark are slips, not the column's convention
+
+_GROUPED = f"[1-9][0-9]{{0,2}}(?:[{GROUP_MARKS}][0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}}"
+_DIGITS = rf"(?:(?:[0-9]+|{_GROUPED})(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_GAP = f"[{SPACES}]*"
+# Both Python and Arrow use this pattern. Accountants write -3 as (3) or 3-.
+NUMBER = (
+    rf"^{_GAP}(?:(?:[{MINUS_SIGNS}+]{_GAP})?{_DIGITS}|\({_GAP}{_DIGITS}{_GAP}\)|{_DIGITS}{_GAP}-)"
+    f"[{SPACES}{FOOTNOTE_MARKS}]*$"
+)
+_is_number = re.compile(NUMBER).match
+_is_bare = re.compile(r"-?[0-9]+(\.[0-9]+)?").fullmatch
+# Letters before a number make a code such as A12, unless they are a currency.
+_PREFIX = re.compile(
+    f"[{MINUS_SIGNS}+(]?([A-Z]{{0,2}}[{CURRENCY_SIGNS}]|%|"
+    r"(?:USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL|Rs\.?|kr\.?)(?= ))"
+)
+_LETTER = rf"(?:[^\W\d_]|[{CURRENCY_SIGNS}%‰°℃℉㎡])"
+_SUFFIX = re.compile(rf"(?<=\d){_GAP}({_LETTER}(?:{_LETTER}|/){{0,11}}\.?)[){FOOTNOTE_MARKS}]*$")
+_SWAP = str.maketrans(",.", ".,")
+_SWAP_BYTES = bytes.maketrans(b",.", b".,")
+_HALF_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
+LONGEST_NUMBER = 100
+
+
+class Spelling(NamedTuple):
+    """How one number is written."""
+
+    unit: str
+    decimals: str  # the decimal marks with which it makes sense: ".", "," or both
+
+
+def spelling_of(text: str) -> Spelling | None:
+    """How `text` is written, or None if it is not a number."""
+    if bare := _is_bare(text):
+        fraction = bare[1] or ""
+        if len(fraction) != len(".000"):
+            return Spelling("", "." if fraction else ".,")
+    if len(text) > LONGEST_NUMBER:
+        return None
+    text = text.translate(_HALF_WIDTH)
+    unit = ""
+    if affix := _PREFIX.match(text) or _SUFFIX.search(text):
+        unit = affix[1]
+        text = text.replace(unit, " ")
+    decimals = "." * bool(_is_number(text)) + "," * bool(_is_number(text.translate(_SWAP)))
+    return Spelling(unit, decimals) if decimals else None
+
+
+@dataclass(frozen=True)
+class NumberStyle:
+    """What a sample of a column's numbers shows about all of them."""
+
+    unit: str
+    decimal: str | None  # None when no cell settles it
+    two_way: str | None  # a cell such as 1,234, whose value depends on the decimal mark
+    bare: bool  # nothing but digits, signs and one mark, so a plain conversion is worth a try
+
+    @classmethod
+    def of(cls, numbers: Sequence[tuple[str, Spelling]]) -> "NumberStyle":
+        """The style of the cells that `spelling_of` recognised."""
+        units = Counter(spelling.unit for _, spelling in numbers)
+        plain = units.pop("", 0)
+        unit, uses = units.most_common(1)[0] if units else ("", 0)
+        # A lone "12 kg" among bare numbers may be in another unit than they are; "$12" is not.
+        if uses < plain and any(letter.isalpha() for letter in unit):
+            unit = ""
+        undecided = (text for text, spelling in numbers if len(spelling.decimals) == 2)
+        two_way = next((text for text in undecided if re.search(r"\d[.,]\d", text)), None)
+        marks = Counter(spelling.decimals for _, spelling in numbers)
+        mark = "," if marks[","] > marks["."] else "."
+        firm = marks[mark] >= (1 if mark in (two_way or "") else FIRM_SHARE * len(numbers))
+        bare = all(re.fullmatch(r"[-+]?\d*[.,]?\d*([eE][-+]?\d+)?", text) for text, _ in numbers)
+        return cls(unit, mark if firm else None, two_way, bare)
+
+
+def parse_numbers(cells: pa.ChunkedArray, style: NumberStyle, decimal: str) -> Array:
+    """The cells' values, NaN where there is no finite number. `decimal` is the file's mark."""
+    chunks = [_parse_chunk(chunk, style, style.decimal or decimal) for chunk in cells.chunks]
+    values = np.concatenate([np.empty(0), *chunks])
+    values[np.isinf(values)] = np.nan
+    return values
+
+
+def _parse_chunk(cells: pa.Array, style: NumberStyle, decimal: str) -> Array:
+    """Chunk by chunk, so that one odd cell sends only its neighbours down the slower road."""
+    if style.bare:
+        with suppress(pa.ArrowInvalid):
+            return _to_floats(_with_point(cells, decimal))
+    values = _parse_spelt(cells, style.unit, decimal)
+    failed = np.flatnonzero(np.isnan(values) & cells.is_valid().to_numpy(zero_copy_only=False))
+    if len(failed):
+        # Slips that have one meaning all the same: full-width digits, or the other decimal mark.
+        slips = cells.take(failed).dictionary_encode()
+        texts = pa.array(
+            [text.strip().translate(_HALF_WIDTH) for text in slips.dictionary.tolist()]
+        )
+        own, other = (
+            _parse_spelt(texts, style.unit, m) for m in (decimal, decimal.translate(_SWAP))
+        )
+        values[failed] = np.where(np.isnan(own), other, own)[slips.indices.to_numpy()]
+    return values
+
+
+def _parse_spelt(cells: pa.Array, unit: str, decimal: str) -> Array:
+    if unit:
+        cells = pc.replace_substring(cells, unit, " ")
+    cells = _with_point(cells, decimal)
+    valid = pc.match_substring_regex(cells, NUMBER)
+    signed = pc.utf8_trim(cells.filter(valid), SPACES + FOOTNOTE_MARKS + "+")
+    digits = pc.utf8_trim(signed, SPACES + MINUS_SIGNS + "()")
+    signs = np.where(pc.equal(signed, digits).to_numpy(zero_copy_only=False), 1.0, -1.0)
+    characters = _characters(digits)
+    for mark in GROUP_MARKS:
+        if mark.encode() in characters:
+            digits = pc.replace_substring(digits, mark, "")
+    values = np.full(len(cells), np.nan)
+    values[where(pa.chunked_array([valid]))] = signs * _to_floats(digits)
+    return values
+
+
+def _with_point(cells: pa.Array, decimal: str) -> pa.Array:
+    """Exchange commas and points in one pass over the bytes, if the decimal mark is a comma."""
+    if decimal == ".":
+        return cells
+    cells = pa.concat_arrays([cells])  # a slice would drag its whole parent's bytes along
+    validity, offsets, _ = cells.buffers()
+    swapped = pa.py_buffer(_characters(cells).translate(_SWAP_BYTES))
+    return pa.Array.from_buffers(cells.type, len(cells), [validity, offsets, swapped])
+
+
+def _characters(cells: pa.Array) -> bytes:
+    return bytes(cells.buffers()[2] or b"")
+
+
+def _to_floats(cells: pa.Array) -> Array:
+    return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)

@@ -1,0 +1,79 @@
+"""Which character separates a text file's cells."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from robust_core.tables.cells import VALUES, kind_of
+from robust_core.tables.options import SEPARATORS, WHITESPACE
+
+MAX_JUDGED_CELLS = 600
+# A wrong separator can cut lines evenly too (1,5;2,5 at its commas), but it leaves digits
+# stranded in cells that are no number or date. So those weigh more than evenness.
+VALUE_WEIGHT = 2
+SPACE_HANDICAP = 0.2  # most lines have spaces in them for other reasons
+_TOKEN = re.compile(r'"(?:[^"]|"")*"(?!\S)|\S+')
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    """The cells of one line."""
+    if separator == WHITESPACE:
+        return [unquoted(token[0]) for token in tokens(line)]
+    if '"' not in line:
+        return line.split(separator)
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error as error:
+        raise ValueError(f"A line with quotation marks cannot be read: {error}.") from error
+
+
+def tokens(line: str) -> list[re.Match[str]]:
+    """The words and quoted texts of a line."""
+    return list(_TOKEN.finditer(line))
+
+
+def unquoted(token: str) -> str:
+    """A token without the quotation marks around it."""
+    quoted = len(token) > 1 and token[0] == token[-1] == '"'
+    return token[1:-1].replace('""', '"') if quoted else token
+
+
+def usual_width(rows: Sequence[Sequence[str]]) -> int:
+    """The number of cells in most of the rows that hold data. Titles, however many, do not."""
+    data = [row for row in rows if any(cell.strip(" +-.$")[:1].isdigit() for cell in row)]
+    widths = Counter(len(row) for row in data or rows)
+    return max(widths, key=lambda width: (widths[width], width), default=1)
+
+
+def choose_separator(lines: Sequence[str]) -> str | None:
+    """The separator that cuts these lines best; None if they are a single column."""
+    lines = [line for line in lines if line.strip()]
+    lines = [line for line in lines if not line.startswith("#")] or lines
+    if not lines or _one_column(lines):
+        return None
+    scores = {separator: _score(lines, separator) for separator in SEPARATORS.values()}
+    best = max(scores, key=scores.__getitem__)  # on a tie, the one least likely to be mere text
+    return best if scores[best] > 0 else None
+
+
+def _one_column(lines: Sequence[str]) -> bool:
+    """A name above whole values, such as 12,5 or 5 March 2024, that only look like two cells."""
+    named = not re.search(r"[,;\t|]", lines[0]) and kind_of(lines[0].strip()) not in VALUES
+    values = [line.strip() for line in lines[1:] if re.search(r"\d", line)]
+    cut = len(lines[0].split()) > 1 and all(" " in value for value in values)
+    return named and not cut and bool(values) and all(kind_of(v) in VALUES for v in values)
+
+
+def _score(lines: Sequence[str], separator: str) -> float:
+    rows = [split_line(line, separator) for line in lines]
+    width = usual_width(rows)
+    if width == 1:
+        return 0.0
+    evenness = sum(len(row) == width for row in rows) / len(rows)
+    judged = rows[:: 1 + len(rows) * width // MAX_JUDGED_CELLS][::-1]
+    cells = [cell.strip() for row in judged for cell in row][:MAX_JUDGED_CELLS]
+    digits = [sum(map(str.isdigit, cell)) for cell in cells]
+    explained = sum(n for n, c in zip(digits, cells, strict=True) if n and kind_of(c) in VALUES)
+    score = evenness + VALUE_WEIGHT * explained / max(sum(digits), 1)
+    return score if separator != WHITESPACE else (score - SPACE_HANDICAP) * bool(explained)

@@ -1,0 +1,135 @@
+"""From the bytes of a text file to its grid."""
+
+import re
+from dataclasses import replace
+
+import charset_normalizer
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from robust_core.limits import MAX_COLUMNS, MAX_ROWS, MEGABYTE, check_limit
+from robust_core.tables.aligned import split_aligned
+from robust_core.tables.files import damaged
+from robust_core.tables.grid import Grid, check_shape
+from robust_core.tables.options import SEPARATORS, WHITESPACE, ReadOptions
+from robust_core.tables.separators import choose_separator, split_line, usual_width
+
+# Any more, and a lone "°" or "€" is taken for a letter of some other script.
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "cp1252"]
+ANY_MESS = 10.0  # by default a table of short accented labels is rejected as noise
+HEAD_LINES = 200
+BLOCK_BYTES = 2 * MEGABYTE  # Arrow's unit of work, and so the longest line
+_SEPARATOR_LINE = re.compile(r'"?sep=([\t ;|,:])"?')  # Excel's hint
+
+
+def read_text(data: bytes, options: ReadOptions, notes: list[str]) -> tuple[Grid, ReadOptions]:
+    """The file's grid, and the `options` completed with its encoding and separator."""
+    height = data.count(b"\n") or data.count(b"\r")
+    check_limit(height - 1, MAX_ROWS, "rows")
+    data, encoding = _as_utf8(data, options.encoding)
+    head = _head(data)
+    hint = _SEPARATOR_LINE.match(head[0]) if head else None
+    separator = options.separator or (hint[1] if hint else choose_separator(head))
+    if encoding != "utf_8":
+        notes.append(f"The text is read as {encoding}; set encoding if letters look wrong.")
+    if separator not in (None, ","):
+        name = {mark: name for name, mark in SEPARATORS.items()}.get(separator, f"“{separator}”")
+        notes.append(f"The separator is the {name}.")
+    grid = _split(data, head, separator or "\t", height, notes)
+    return grid, replace(options, encoding=encoding, separator=separator)
+
+
+def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    if encoding is not None:
+        try:
+            return data.decode(encoding).encode(), encoding
+        except (LookupError, UnicodeError) as error:
+            raise ValueError(
+                f"The file cannot be read with encoding {encoding}: {error}."
+            ) from error
+    match = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=ANY_MESS).best()
+    if match is None:
+        raise ValueError(
+            "This is not a workbook, Parquet, or text in UTF-8, UTF-16 or Windows-1252. "
+            "If it is text, set encoding, or save it as UTF-8."
+        )
+    return (data if match.encoding == "utf_8" else match.output()), match.encoding
+
+
+def _head(data: bytes) -> list[str]:
+    """The first lines that are not empty."""
+    start = data[:BLOCK_BYTES].decode("utf-8-sig", errors="ignore").strip("\r\n")
+    lines = re.split(r"[\r\n]+", start, maxsplit=HEAD_LINES)[:HEAD_LINES]
+    for line in lines:
+        check_limit(max(map(line.count, ",;\t")) + 1, MAX_COLUMNS, "columns")
+    return lines
+
+
+def _split(data: bytes, head: list[str], separator: str, height: int, notes: list[str]) -> Grid:
+    width = usual_width([split_line(line, separator) for line in head])
+    check_shape(height - 1, width)
+    if separator == WHITESPACE:
+        return split_aligned(data.decode("utf-8-sig"))
+    opening = f'{separator} "'
+    if any(opening in line for line in head) and not any(f'{separator}"' in line for line in head):
+        data = data.replace(opening.encode(), f'{separator}"'.encode())
+    grid = _split_delimited(data, separator, width)
+    if len(grid) < height and _swallowed_rows(data, separator, width):
+        notes.append("A quotation mark that is not closed on its line is read as plain text.")
+        lines = (_requoted(line, separator.encode()) for line in data.splitlines())
+        grid = _split_delimited(b"\n".join(lines), separator, width)
+    return grid
+
+
+def _split_delimited(data: bytes, separator: str, width: int) -> Grid:
+    """Arrow splits the rows of the usual width, and hands over the ragged ones."""
+    ragged: dict[int, str] = {}
+
+    def set_aside(row: pa.csv.InvalidRow) -> str:
+        ragged[row.number] = row.text
+        return "skip"
+
+    names = [str(i) for i in range(width)]
+    with damaged("text file", pa.ArrowException):
+        cells = pa.csv.read_csv(
+            pa.BufferReader(data),
+            # With threads, Arrow would not know the numbers of the rows that it hands over.
+            pa.csv.ReadOptions(column_names=names, use_threads=False, block_size=BLOCK_BYTES),
+            pa.csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=b'"' in data,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            pa.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+    rows = np.delete(np.arange(1, len(cells) + len(ragged) + 1), [row - 1 for row in ragged])
+    lines = {row: split_line(text, separator) for row, text in ragged.items()}
+    return Grid(cells, rows, width).insert(lines)
+
+
+def _swallowed_rows(data: bytes, separator: str, width: int) -> bool:
+    """Whether a quotation runs over a line's end into what is plainly the next row."""
+    mark = re.escape(separator.encode())
+    quotations = re.finditer(rb'(?<![^\r\n%b])"((?:[^"]++|"")*+)' % mark, data)
+    for quotation in quotations:
+        if b"\n" in quotation[1] or b"\r" in quotation[1]:
+            commas = [line.count(separator.encode()) for line in quotation[1].splitlines()]
+            closed = re.match(
+                rb'"\s*(?:$|[\r\n%b])' % mark, data[quotation.end() : quotation.end() + 8]
+            )
+            if not closed or (width > 1 and sum(commas) == (width - 1) * (len(commas) - 1)):
+                return True
+    return False
+
+
+def _requoted(line: bytes, separator: bytes) -> bytes:
+    if line.count(b'"') % 2 == 0:
+        return line
+    return separator.join(b'"%b"' % cell.replace(b'"', b'""') for cell in line.split(separator))

@@ -1,0 +1,148 @@
+"""Rows that summarise the others: totals, subtotals, means.
+
+Total is also a company, Max a name and Average a rating, so a label alone is not enough: the
+numbers have to add up, or the label has to stand where no row of data could have it.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+
+import numpy as np
+import pyarrow.compute as pc
+
+from robust_core.arrays import Array
+from robust_core.tables.cells import Kind
+from robust_core.tables.conventions import choose_decimal
+from robust_core.tables.grid import Grid
+from robust_core.tables.numbers import parse_numbers
+from robust_core.tables.options import ReadOptions
+from robust_core.tables.profiles import Profile
+from robust_core.tables.shapes import Line, Shape
+
+Statistic = Callable[[Array], float]
+
+_TOTAL = (
+    r"(?:sub-?|grand )?tota(?:l|ls|le|al|ux)|sum|summe|suma|somme|(?:ins)?gesamt|итого|合计|合計"
+)
+STATISTICS: dict[str, Statistic] = {
+    _TOTAL + "|all|overall": np.sum,
+    r"mean|average|avg|mittelwert|durchschnitt|moyenne|m[eé]dia|promedio|overall": np.mean,
+    r"median": np.median,
+    r"min|minimum": np.min,
+    r"max|maximum": np.max,
+    r"sd|std|st\.? ?dev|std\.? dev|standard deviation": partial(np.std, ddof=1),
+    r"n|count": len,
+}
+LABEL_COLUMNS = 3  # a summary's label is in one of the first few columns
+MAX_SUBTOTALS = 2_000
+TOLERANCE = 0.005  # totals are often computed before the rows are rounded
+MIN_UNLABELLED_ROWS = 5  # with fewer, a row can be the sum of the others by chance: 1, 2, 3, 6
+
+
+def find_summaries(body: Grid, shape: Shape, options: ReadOptions) -> list[Line]:
+    """The rows of `body` that summarise others."""
+    return _Search(body, shape, options).summaries() if len(body) > 2 else []
+
+
+class _Search:
+    def __init__(self, body: Grid, shape: Shape, options: ReadOptions) -> None:
+        self.body, self.shape, self.options = body, shape, options
+        self.numbers = cache(self._numbers)  # most files are cleared by their first column
+
+    def summaries(self) -> list[Line]:
+        end = len(self.body)
+        while end > 2 and _statistics_named(self._line(end - 1)):
+            end -= 1
+        subtotals = self._subtotals(end)
+        data = np.delete(np.arange(end), subtotals)
+        closing = [at for at in range(end, len(self.body)) if self._closes(at, data)]
+        if end == len(self.body) and self._is_unlabelled_total(end - 1, data[:-1]):
+            closing = [end - 1]
+        if not subtotals and _is_total(self._line(0)) and self._agrees(0, data[1:], np.sum):
+            subtotals = [0]
+        return [self._line(at) for at in sorted({*subtotals, *closing})]
+
+    def _closes(self, at: int, data: Array) -> bool:
+        line = self._line(at)
+        if any(self._agrees(at, data, statistic) for statistic in _statistics_named(line)):
+            return True
+        column = min(line.filled)
+        label = line.cells[column]
+        if self.shape.kinds[column] is not Kind.WORD:
+            return True
+        if label in (other.cells[column] for other in self.shape.sample if other.row < line.row):
+            return False
+        plain = re.fullmatch(rf"(?:{_TOTAL}|mean|average)\W*", label, re.IGNORECASE)
+        return bool(plain) or self._lacks_labels(line)
+
+    def _subtotals(self, end: int) -> list[int]:
+        """Rows such as "North total" that add up the rows since the last of them."""
+        test = partial(pc.match_substring_regex, pattern=r"(?i)total|summe")
+        columns = range(min(LABEL_COLUMNS, self.body.width))
+        hits = [self.body.rows_where([(column, test)], empty=False) for column in columns]
+        candidates = np.unique(np.concatenate(hits))
+        found, start = [], 0
+        for at in candidates[candidates < end].tolist() if len(candidates) < MAX_SUBTOTALS else []:
+            if at > start and self._agrees(at, np.arange(start, at), np.sum):
+                line = self._line(at)
+                # In official statistics a bare "Total" is one more level of a category.
+                if self._lacks_labels(line) or "Total" not in line.cells:
+                    found.append(at)
+            start = at + 1
+        return found
+
+    def _is_unlabelled_total(self, at: int, data: Array) -> bool:
+        line = self._line(at)
+        if len(data) < MIN_UNLABELLED_ROWS and not self._lacks_labels(line):
+            return False
+        filled = [i for i in self.shape.value_columns if i in line.filled]
+        if len(filled) < 2 and not self._lacks_labels(line):
+            return False
+        return bool(filled) and all(self._matches(at, data, np.sum))
+
+    def _lacks_labels(self, line: Line) -> bool:
+        """Whether the line leaves empty a column that every other row fills."""
+        others = [other for other in self.shape.sample if self.shape.is_data(other)]
+        empty = self.shape.core - line.filled
+        return any(sum(not other.cells[i] for other in others) <= len(others) / 4 for i in empty)
+
+    def _agrees(self, at: int, data: Array, statistic: Statistic) -> bool:
+        """Whether the row holds the `statistic` of the `data` in half its columns or more."""
+        matches = list(self._matches(at, data, statistic, skip_gaps=True))
+        return any(matches) and 2 * sum(matches) >= len(matches)
+
+    def _matches(
+        self, at: int, data: Array, statistic: Statistic, skip_gaps: bool = False
+    ) -> Iterator[bool]:
+        filled = self._line(at).filled
+        for column in (i for i in self.shape.value_columns if i in filled):
+            values = self.numbers(column)
+            known = values[data][~np.isnan(values[data])]
+            if len(known) > 1 and not np.isnan(values[at]):
+                with np.errstate(over="ignore", invalid="ignore"):
+                    error = abs(statistic(known) - values[at])
+                yield bool(error <= TOLERANCE * abs(values[at]) and np.any(known))
+            elif not skip_gaps:
+                yield False
+
+    def _line(self, at: int) -> Line:
+        return Line.all_of(self.body.take(np.array([at])))[0]
+
+    def _numbers(self, column: int) -> Array:
+        profile = Profile.of(self.body.cells[column], numeric=True)
+        decimal = self.options.decimal or choose_decimal([profile], self.options.separator)
+        return parse_numbers(profile.cells, profile.style, decimal)
+
+
+def _statistics_named(line: Line) -> list[Statistic]:
+    label = line.cells[min(line.filled)]
+    return [
+        statistic
+        for words, statistic in STATISTICS.items()
+        if re.search(rf"^(?:{words})(?:$|[\s:.(])|\btotal$", label, re.IGNORECASE)
+    ]
+
+
+def _is_total(line: Line) -> bool:
+    return np.sum in _statistics_named(line)
