@@ -1,0 +1,135 @@
+"""A model chosen by a few plain settings, the methods it is compared with, and their scores."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from robust_core.arrays import Array, Mask
+from robust_core.datasets import Sample
+from robust_core.estimators.gm import KernelGMRegressor
+from robust_core.estimators.penalised import PenalisedRegressor
+from robust_core.estimators.robust import RobustRegressor
+from robust_core.estimators.variational import VariationalRegressor
+from robust_core.kernels import KERNELS, Kernel
+from robust_core.models.basis import Recipe
+from robust_core.models.tuning import Tuning
+from robust_core.objective.losses import LOSSES
+from robust_core.objective.problem import DEFAULT_KEPT_SHARE
+
+METHODS = {"relax": "Relax and round", "alternate": "Alternate only", "gm": "Kernel GM"}
+AUTOMATIC = "automatic"
+RIVALS = {AUTOMATIC: "Automatic fit", **METHODS} | {name: LOSSES[name].label for name in LOSSES}
+
+# A control must be answered at once, so a choice is fitted on few features and against the clock.
+INTERACTIVE_RANK = 60
+INTERACTIVE_SECONDS = 2.0
+REJECTED_BELOW = 0.5
+_TEST_ROWS = 2_000
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A model, with λ, scale and gamma as multiples of the automatic ones to suit any table."""
+
+    method: str = "relax"
+    loss: str = "clipped_l2"
+    kernel: str = "linear"
+    smoothing: float = 1.0
+    scale: float = 1.0
+    sharpness: float = 1.0
+    degree: int = 3
+    keep: float = DEFAULT_KEPT_SHARE
+    reg: float = 1.0
+
+    @property
+    def untuned(self) -> Recipe:
+        """All that the automatic settings depend on."""
+        return Recipe(Kernel(self.kernel, degree=self.degree), max_rank=INTERACTIVE_RANK)
+
+    def recipe(self, tuning: Tuning) -> Recipe:
+        gamma = tuning.recipe.kernel.gamma
+        if gamma is None or not KERNELS[self.kernel].local:
+            return tuning.recipe
+        return tuning.recipe.with_gamma(gamma * self.sharpness)
+
+    def estimator(self, tuning: Tuning) -> PenalisedRegressor:
+        """Unfitted, with a number for every setting."""
+        loss, kind = LOSSES[self.loss], KernelGMRegressor
+        own: dict[str, Any] = {"reg": self.reg}
+        if self.method != "gm":
+            kind = VariationalRegressor
+            own = {"method": self.method, "time_limit": INTERACTIVE_SECONDS}
+        scale = self.scale * tuning.scale(loss)
+        return kind(
+            loss=self.loss,
+            kernel=self.kernel,
+            gamma=self.recipe(tuning).kernel.gamma,
+            lam=self.smoothing * tuning.lam(loss, scale, kind.shift_allowed),
+            scale=scale,
+            degree=self.degree,
+            standardise=True,
+            max_rank=INTERACTIVE_RANK,
+            keep=self.keep if loss.trimmed else None,
+            **own,
+        )
+
+    def rival(self, name: str) -> Self:
+        """This choice with another method, or with another loss (and no leverage weights)."""
+        if name in METHODS:
+            return replace(self, method=name)
+        return replace(self, loss=name, method="relax")
+
+    @property
+    def label(self) -> str:
+        loss = LOSSES[self.loss].label
+        return loss if self.method == "relax" else f"{loss}, {METHODS[self.method]}"
+
+
+class Fitted(NamedTuple):
+    """A fit among those compared. `name` is a key of `RIVALS`, or None for the chosen model."""
+
+    name: str | None
+    label: str
+    predict: Callable[[pd.DataFrame], Array]
+    rejected: Mask
+
+    @classmethod
+    def of(cls, name: str | None, label: str, model: PenalisedRegressor) -> Self:
+        return cls(name, label, model.predict, model.weights_ < REJECTED_BELOW)
+
+    @classmethod
+    def automatic(cls, pilot: RobustRegressor) -> Self:
+        """From an automatic fit to plain arrays."""
+        return cls(
+            AUTOMATIC, RIVALS[AUTOMATIC], lambda X: pilot.predict(X.to_numpy()), pilot.outliers_
+        )
+
+
+def scores(
+    fits: Iterable[Fitted], X: pd.DataFrame, y: pd.Series, sample: Sample | None = None
+) -> pd.DataFrame:
+    """One row per fit. With the generated `sample`, they are scored against its truth."""
+    return pd.DataFrame(
+        {
+            "Method": fit.label,
+            "Rows rejected": int(fit.rejected.sum()),
+            "Median miss": float(np.median(np.abs(y - fit.predict(X)))),
+        }
+        if sample is None
+        else {"Method": fit.label, **_against_truth(fit, sample, X.columns)}
+        for fit in fits
+    )
+
+
+def _against_truth(fit: Fitted, sample: Sample, columns: pd.Index) -> dict[str, float]:
+    fresh, _ = sample.clean_rows(_TEST_ROWS)
+    error = fit.predict(pd.DataFrame(fresh, columns=columns)) - sample.truth(fresh)
+    return {
+        "Error": float(np.sqrt(np.mean(error**2))),
+        "Outliers found": int(np.sum(fit.rejected & sample.planted)),
+        "Outliers missed": int(np.sum(~fit.rejected & sample.planted)),
+        "Good rows rejected": int(np.sum(fit.rejected & ~sample.planted)),
+    }

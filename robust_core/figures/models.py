@@ -1,0 +1,143 @@
+"""A model and its rivals over the rows: as curves, as a surface, or feature by feature."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from robust_core.arrays import Array, Mask
+from robust_core.comparison import Fitted
+from robust_core.datasets import Sample
+from robust_core.diagnosis import Design
+from robust_core.diagnosis.partial import partial_residuals
+from robust_core.figures import theme
+from robust_core.figures.panels import side_by_side
+from robust_core.figures.rows import Markers, add_weighted_rows
+from robust_core.figures.slices import Slice, axis, shown
+
+_CURVE_POINTS = 300
+_SURFACE_POINTS = 37
+_WIRE_EVERY = 6  # of a surface's grid lines, so that both edges are among them
+_MARGIN = 0.08
+_MISSED = {"color": theme.OUTLIER, "size": 15, "symbol": "square-open", "line": {"width": 2}}
+
+
+class _Curve(NamedTuple):
+    label: str
+    predict: Callable[[pd.DataFrame], Array]
+    line: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What a figure of fits shows.
+
+    Attributes:
+        fits: The chosen model, then its rivals.
+        weights: The chosen model's weight for each row.
+        rows: The rows to draw; the axes span these.
+        sample: The truth, if the data was generated.
+    """
+
+    design: Design
+    fits: Sequence[Fitted]
+    weights: Array
+    rows: Mask
+    sample: Sample | None = None
+    weight_title: str = "Weight η"
+
+    def curves(self) -> Iterator[_Curve]:
+        """From back to front."""
+        chosen, *rivals = self.fits
+        if (sample := self.sample) is not None:
+            line = {"color": theme.faded(theme.TRUTH, 0.55), "width": 7}
+            yield _Curve("Truth", lambda X: sample.truth(X.to_numpy()), line)
+        spare = iter(zip(theme.OTHER_FITS, theme.DASHES, strict=True))
+        for rival in rivals:
+            colour, dash = (theme.LEAST_SQUARES, "dash") if rival.name == "l2" else next(spare)
+            yield _Curve(rival.label, rival.predict, {"color": colour, "dash": dash, "width": 2.5})
+        yield _Curve(chosen.label, chosen.predict, {"color": theme.ROBUST, "width": 3})
+
+    def add_rows(self, figure: go.Figure, *coordinates: Any) -> None:
+        rows = self.rows
+        markers = Markers(self.design.row_names[rows], *(np.asarray(c)[rows] for c in coordinates))
+        add_weighted_rows(figure, markers, self.weights[rows], self.weight_title)
+        if self.sample is not None:
+            missed = np.flatnonzero((self.sample.planted & ~self.fits[0].rejected)[rows])
+            if len(missed):
+                figure.add_trace(markers.trace(missed, "Outlier missed", _MISSED))
+
+
+def curves_figure(scene: Scene, features: Sequence[str]) -> go.Figure:
+    """The fits along each of `features`. Among several features, the rows are partial residuals."""
+    panels = [_curves(scene, feature) for feature in features]
+    columns = 2 if len(panels) in (2, 4) else 3
+    for number, panel in enumerate(panels):
+        if number % columns:
+            panel.layout.yaxis.title = None
+    return side_by_side(panels, columns, height=400 if len(panels) <= columns else 250)
+
+
+def _curves(scene: Scene, feature: str) -> go.Figure:
+    design, encoding = scene.design, scene.design.encodings[feature]
+    partial = partial_residuals(design, scene.fits[0].predict, feature)
+    grid = Slice.over(design, [feature], scene.rows, _CURVE_POINTS)
+    figure = theme.new_figure(height=460)
+    x = shown(encoding, design.numbers[feature])
+    scene.add_rows(figure, x, design.target.from_scale(partial.y))
+    for label, predict, line in scene.curves():
+        style = {"mode": "lines", "line": line}
+        if partial.categorical:
+            stroke = {"color": line["color"], "width": line["width"]}
+            style = {"mode": "markers", "marker": {"symbol": "line-ew", "size": 26, "line": stroke}}
+        y = design.target.from_scale(predict(grid.X))
+        figure.add_scatter(x=grid.ticks[0], y=y, name=label, **style)
+    y_axis = axis(design.target) | {"range": _range(design, partial.y[scene.rows])}
+    return figure.update_layout(xaxis=axis(encoding), yaxis=y_axis)
+
+
+def surface_figure(scene: Scene) -> go.Figure:
+    """The chosen model over two features as a surface, and the other fits as wire frames."""
+    design, response = scene.design, scene.design.target
+    grid = Slice.over(design, design.features, scene.rows, _SURFACE_POINTS)
+    figure = theme.new_figure(height=540)
+    columns = [*design.encodings.values(), response]
+    scene.add_rows(figure, *(shown(each, design.numbers[each.column]) for each in columns))
+    *others, chosen = scene.curves()
+    x, y = np.meshgrid(*(np.asarray(ticks) for ticks in grid.ticks))
+    for label, predict, line in others:
+        z = grid.shaped(response.from_scale(predict(grid.X)))
+        wires = {"x": _wires(x), "y": _wires(y), "z": _wires(z)}
+        stroke = {"color": line["color"], "width": 2.5}
+        figure.add_scatter3d(**wires, mode="lines", line=stroke, name=label, hoverinfo="skip")
+    figure.add_surface(
+        x=grid.ticks[0],
+        y=grid.ticks[1],
+        z=grid.shaped(response.from_scale(chosen.predict(grid.X))),
+        colorscale=[(0, theme.ROBUST), (1, theme.ROBUST)],
+        opacity=0.55,
+        name=chosen.label,
+        showscale=False,
+        showlegend=True,
+        hoverinfo="skip",
+    )
+    axes = {f"{name}axis": axis(each) for name, each in zip("xyz", columns, strict=True)}
+    axes["zaxis"]["range"] = _range(design, design.y.to_numpy()[scene.rows])
+    view = {"eye": {"x": -1.25, "y": -1.45, "z": 0.55}, "center": {"z": -0.15}}
+    return figure.update_layout(scene=axes | {"camera": view, "aspectmode": "cube"})
+
+
+def _wires(values: Array) -> list[Any]:
+    """Some rows and columns of a grid as one line, which None breaks between them."""
+    lines = [*values[::_WIRE_EVERY], *values.T[::_WIRE_EVERY]]
+    return [point for line in lines for point in (*line, None)]
+
+
+def _range(design: Design, y: Array) -> list[float]:
+    """The response axis follows the rows, since a broken fit can run anywhere."""
+    margin = _MARGIN * np.ptp(y)
+    to_axis = 1 / np.log(10) if design.target.log else 1.0  # a log axis counts in powers of ten
+    return [to_axis * (y.min() - margin), to_axis * (y.max() + margin)]

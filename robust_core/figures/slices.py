@@ -1,0 +1,69 @@
+"""The part of the input space that a figure shows."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from robust_core.arrays import Array, Mask
+from robust_core.diagnosis import Design
+from robust_core.diagnosis.encodings import Category, Encoding, Number
+from robust_core.diagnosis.partial import typical_numbers
+from robust_core.figures import theme
+
+REACH = 5.0  # a row further out than this many ranges of the trusted rows would flatten a chart
+
+
+def within_reach(design: Design, trusted: Mask) -> Mask:
+    """The rows that can share a chart with the trusted ones."""
+    values = np.column_stack([design.X, design.y])
+    if trusted.sum() < 2:
+        return np.ones(len(values), dtype=bool)
+    low, high = values[trusted].min(axis=0), values[trusted].max(axis=0)
+    reach = np.where(high > low, REACH * (high - low), np.inf)
+    return ((values >= low - reach) & (values <= high + reach)).all(axis=1)
+
+
+def ordered_features(design: Design) -> list[str]:
+    """The numbers and dates, which can run along an axis."""
+    return [name for name, kind in design.encodings.items() if not isinstance(kind, Category)]
+
+
+def axis(encoding: Encoding) -> dict[str, Any]:
+    """The layout of an axis that shows this column as the user knows it."""
+    layout: dict[str, Any] = {"title": {"text": theme.plain(encoding.column)}}
+    if isinstance(encoding, Category):
+        return layout | {"type": "category", "categoryorder": "category ascending"}
+    if isinstance(encoding, Number) and encoding.log:
+        return layout | {"type": "log", "dtick": None, "minorloglabels": "none"}
+    return layout
+
+
+def shown(encoding: Encoding, numbers: Array) -> Any:
+    """A column's values as a chart takes them."""
+    cells = encoding.cells(numbers)
+    return [theme.plain(level) for level in cells] if isinstance(encoding, Category) else cells
+
+
+@dataclass(frozen=True)
+class Slice:
+    """A grid over one or two features, with the others held at typical values."""
+
+    ticks: list[Any]  # along each feature, as shown
+    X: pd.DataFrame  # a row of the design per grid point; the first feature runs fastest
+
+    @classmethod
+    def over(cls, design: Design, features: list[str], rows: Mask, points: int) -> Self:
+        """The grid spans the values that the features take on `rows`."""
+        encodings = [design.encodings[name] for name in features]
+        grids = [each.grid(design.numbers[each.column][rows], points) for each in encodings]
+        varied = dict(zip(features, map(np.ravel, np.meshgrid(*grids)), strict=True))
+        size = len(varied[features[0]])
+        held = {name: np.full(size, value) for name, value in typical_numbers(design).items()}
+        ticks = [shown(each, grid) for each, grid in zip(encodings, grids, strict=True)]
+        return cls(ticks, design.expand(held | varied))
+
+    def shaped(self, values: Array) -> Array:
+        """One value per grid point, as a heat map or a surface takes them."""
+        return values.reshape([len(ticks) for ticks in reversed(self.ticks)])

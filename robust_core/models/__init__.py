@@ -1,0 +1,1 @@
+"""What the two papers' estimators share: their features, and their automatic settings."""
