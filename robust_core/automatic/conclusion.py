@@ -88,7 +88,7 @@ def conclude(
     eta = judgement.eta * taper
     final = judgement if (eta == judgement.eta).all() else rows.judge(eta)
     outliers = _outside(studentised, limits) & ~kept
-    doubtful = (taper < 1) | _outside(final.studentised, doubts)
+    doubtful = (taper < 1) | (eta == 0) | _outside(final.studentised, doubts)
     verdict = Verdict(
         eta, studentised, outliers, doubtful & ~outliers & ~kept,
         leverage(judgement.fit), limits, float(leverage_cutoff(judgement)),

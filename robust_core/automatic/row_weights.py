@@ -9,7 +9,7 @@ from scipy.special import chdtri
 from robust_core.arrays import Array
 from robust_core.automatic.ridge import BLOCK_CELLS, gram, quadratic_form
 
-CROWD_WIDTH = 0.2  # of the kernel that counts neighbours, in robust SDs per feature
+CROWD_WIDTH = 0.12  # of the kernel that counts neighbours, in robust SDs per feature
 REMOTE_SHARE = 0.025  # of Gaussian rows lie beyond the distance at which weights start to fall
 MIN_VARIANCE = 1e-4  # in any direction, so that collinear features still give distances
 FAR = 1e3  # robust SDs; nearer than this, single precision resolves the crowding kernel
@@ -20,7 +20,8 @@ def crowding(Z: Array) -> Array:
 
     All pairs of rows are compared, so pass a sample of a large table.
     """
-    points = np.clip(Z, -FAR, FAR) / (CROWD_WIDTH * np.sqrt(2 * Z.shape[1]))
+    Z = _graded(Z)
+    points = np.clip(Z, -FAR, FAR) / (CROWD_WIDTH * np.sqrt(2 * max(Z.shape[1], 1)))
     norms, ones = np.einsum("ij,ij->i", points, points), np.ones(len(Z))
     left = np.column_stack([2 * points, -norms, -ones])
     right = np.column_stack([points, ones, norms]).T
@@ -30,7 +31,7 @@ def crowding(Z: Array) -> Array:
         kernel = left[start : start + size] @ right
         np.maximum(kernel, -30, out=kernel)  # exp is slow where it underflows
         neighbours[start : start + size] = np.exp(kernel, out=kernel) @ ones
-    return np.minimum(1, np.sort(neighbours)[len(Z) // 2] / neighbours)
+    return np.minimum(1, np.sort(neighbours)[len(Z) // 4] / neighbours)
 
 
 def remoteness(Z: Array) -> Array:
@@ -43,11 +44,9 @@ def outlyingness(Z: Array, weights: Array | float = 1.0) -> Array:
 
     Indicator columns do not count: a rare category is not a far-away value.
     """
-    low, high = Z.min(axis=0), Z.max(axis=0)
-    graded = ((low < Z) & (high > Z)).any(axis=0)
-    if not graded.any():
+    Z = _graded(Z)
+    if not Z.size:
         return np.zeros(len(Z))
-    Z = Z if graded.all() else Z[:, graded]
     edge = chdtri(Z.shape[1], REMOTE_SHARE) / chdtri(Z.shape[1], 0.5)
     distance = _relative(np.einsum("ij,ij->i", Z, Z))
     for _ in range(2):
@@ -57,6 +56,12 @@ def outlyingness(Z: Array, weights: Array | float = 1.0) -> Array:
         scatter = gram(centred, shares) + MIN_VARIANCE * np.eye(Z.shape[1])
         distance = _relative(quadratic_form(centred, np.linalg.inv(scatter)))
     return distance / edge
+
+
+def _graded(Z: Array) -> Array:
+    """The columns with over two values: a category is neither a far-away value nor a clump."""
+    graded = ((Z.min(axis=0) < Z) & (Z.max(axis=0) > Z)).any(axis=0)
+    return Z if graded.all() else Z[:, graded]
 
 
 def _relative(distance: Array) -> Array:

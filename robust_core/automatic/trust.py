@@ -13,7 +13,11 @@ from robust_core.automatic.ridge import Ridge
 FIRST_ALARM = 0.04  # the chance of setting aside any row of a clean Gaussian table
 # Where the odds that a row is an outlier are already 1, one whose p-value is below this is set
 # aside. It is about where an outlier a few SDs off becomes likelier than a Gaussian tail.
-EVEN_ODDS_LEVEL = 0.005
+EVEN_ODDS_LEVEL = 0.03
+NEAR = 10
+OFF = 0.01
+SPARED_ROWS = 1.5
+MIN_CEILING = 0.003
 MAX_LEVEL = 0.2  # however bad its peers, a row within about 1.3 SDs of the fit is trusted
 REMOTE_FACTOR = 3  # times the average leverage
 # A round drops only rows that are at least this share as far off as the worst trusted one,
@@ -39,6 +43,10 @@ class Judgement:
     @property
     def trusted(self) -> Mask:
         return self.eta > 0
+
+    @cached_property
+    def remote(self) -> Mask:
+        return leverage(self.fit) > leverage_cutoff(self)[..., None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,18 +105,19 @@ def next_trusted(judgement: Judgement, kept: Mask | bool = False) -> Mask:
     Remote rows and ordinary rows are separate sets of peers. So a remote row among many wild
     ones, which may well fit by chance, has to agree closely.
     """
-    distance, trusted = np.abs(judgement.studentised), judgement.trusted
-    dof, rows = judgement.dof[..., None], distance.shape[-1]
-    first = cutoff(FIRST_ALARM / rows, dof)
-    off, remote = distance > first, leverage(judgement.fit) > leverage_cutoff(judgement)[..., None]
-
-    def limit(peers: Mask) -> Array:
-        bad = (off & peers).sum(axis=-1, keepdims=True)
-        odds = bad / (peers.sum(axis=-1, keepdims=True) - bad + 1)
-        level = np.minimum(np.maximum(EVEN_ODDS_LEVEL * odds, FIRST_ALARM / rows), MAX_LEVEL)
-        return cutoff(level, dof)
-
-    excess = distance / np.where(remote, limit(remote), limit(~remote))
+    residuals, trusted = judgement.studentised, judgement.trusted
+    distance, dof, rows = np.abs(residuals), judgement.dof[..., None], residuals.shape[-1]
+    off, remote = distance > cutoff(FIRST_ALARM / rows, dof), judgement.remote
+    off |= ~trusted & (distance > cutoff(OFF, dof))
+    near = off & (distance < NEAR)
+    peers = np.stack([remote, ~remote & (residuals > 0), ~remote & (residuals <= 0)])
+    bad = (peers & np.stack([off, near, near])).sum(axis=-1, keepdims=True)
+    odds = bad / ((peers & ~off).sum(axis=-1, keepdims=True) + 1)
+    ordinary = min(max(SPARED_ROWS / rows, MIN_CEILING), MAX_LEVEL)
+    ceilings = np.reshape([MAX_LEVEL, ordinary, ordinary], (3,) + (1,) * dof.ndim)
+    levels = np.maximum(np.minimum(EVEN_ODDS_LEVEL * odds, ceilings), FIRST_ALARM / rows)
+    far, high, low = cutoff(levels, dof)
+    excess = distance / np.where(remote, far, np.where(residuals > 0, high, low))
     removable = trusted & ~np.asarray(kept)
     worst = (excess * removable).max(axis=-1, keepdims=True)
     return (excess <= 1) | (trusted & (excess < WORST_SHARE * worst)) | kept

@@ -39,7 +39,18 @@ def _log_likelihood(rows: Rows, settled: Judgement, index: int, weights: Array) 
     variance = max(inside @ residuals**2 / dof, rows.resolution**2)
     noise = gammaln(dof / 2) - dof / 2 * np.log(np.pi * dof * variance)
     strays = stray_log_likelihood(residuals[~trusted] / np.sqrt(variance), outside, weights.sum())
+    remote = settled.remote[index]
+    strays += (
+        _labels(weights[remote], trusted[remote])
+        + _labels(weights[~remote], trusted[~remote])
+        - _labels(weights, trusted)
+    )
     return float(noise + strays[-1] - outside.sum() / 2 * np.log(variance))
+
+
+def _labels(weights, trusted):
+    good = weights @ trusted
+    return gammaln(good + 1) + gammaln(weights.sum() - good + 1) - gammaln(weights.sum() + 2)
 
 
 def _distinct(masks: Mask) -> list[int]:

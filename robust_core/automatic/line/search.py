@@ -10,7 +10,8 @@ from robust_core.automatic.scale import closeness, rescaled, rough_scale
 
 MAX_DIRECTIONS = 12  # along which the rows are split to give starts
 TRIMMING_STEPS = 3
-FINALISTS = 3
+FINALISTS = 4
+ALIKE = 0.7
 MAX_POLISHING_STEPS = 12
 POLISHED = 2e-3  # the relative change in the S-scale at which polishing stops
 MEDIAN_STEPS = 5
@@ -49,8 +50,13 @@ class Search:
         size = max(BATCH_CELLS // (2 * len(self.y)), 1)
         batches = [self._concentrated(starts[at : at + size]) for at in range(0, len(starts), size)]
         halves, losses = (np.concatenate(parts) for parts in zip(*batches, strict=True))
-        _, distinct = np.unique(losses.astype(np.float32), return_index=True)
-        return halves[distinct[:FINALISTS]]
+        shared = (halves * self.weights) @ halves.T
+        alike = shared > ALIKE * shared.diagonal()
+        chosen = []
+        while len(chosen) < FINALISTS and np.isfinite(losses).any():
+            chosen.append(losses.argmin())
+            losses[alike[chosen[-1]]] = np.inf
+        return halves[chosen]
 
     def minimum(self, halves: Mask) -> tuple[Array, float]:
         """The coefficients and S-scale of the best local minimum reached from these subsets."""

@@ -42,7 +42,8 @@ class Noise:
     def outer_limits(self, level: float, dof: float) -> Array:
         """`limits`, but never inside the Gaussian ones: a short tail is no reason to flag a row."""
         (low, high), (least, most) = self.limits(level, dof), Noise().limits(level, dof)
-        return np.array([min(low, least), max(high, most)])
+        reach = self.shape.reach if self.shape else np.inf
+        return np.array([min(max(low, -reach), least), max(min(high, reach), most)])
 
 
 def learn_noise(
@@ -57,8 +58,8 @@ def learn_noise(
         model = model.retuned(judgement.fit.weights)
         rows = replace(rows, design=model.design, penalty=model.penalty)
         judgement, noise = rows.settle(judgement.trusted), Noise(spread=spread)
-    if worth_testing(judgement.studentised):
-        shape, evidence = best_shape(judgement.studentised)
+    if worth_testing(ordinary := judgement.studentised[~judgement.remote]):
+        shape, evidence = best_shape(ordinary)
         if evidence > EVIDENCE:
             judgement, noise = _with_shape(rows, judgement, replace(noise, shape=shape))
     if noise.spread or noise.shape:
@@ -89,15 +90,17 @@ def _uneven_spread(
 
 def _with_shape(rows: Rows, judgement: Judgement, noise: Noise) -> tuple[Judgement, Noise]:
     """Refit with the weights of the shape, on the rows that it finds plausible."""
+    wild = judgement.remote & ~judgement.trusted
+    wild &= 2 * wild.sum() > judgement.remote.sum() + 2
     for _ in range(ROUNDS):
         assert noise.shape
         low, high = noise.outer_limits(FIRST_ALARM / len(rows.y), float(judgement.dof))
         for _ in range(1 if noise.shape.skew else 2):
             residuals = judgement.studentised
-            plausible = (low <= residuals) & (residuals <= high)
+            plausible = (low <= residuals) & (residuals <= high) & ~wild
             weights = noise.shape.weights(judgement.studentised)
             judgement = rows.judge(np.where(rows.kept, 1.0, plausible * weights))
-        noise = replace(noise, shape=best_shape(judgement.studentised)[0])
+        noise = replace(noise, shape=best_shape(judgement.studentised[~judgement.remote])[0])
     return judgement, noise
 
 

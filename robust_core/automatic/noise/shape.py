@@ -16,7 +16,8 @@ _LEANING = [(tail, 1.0) for tail in (0.4, 0.6, 0.8, 1.1)]
 _LEANING += [(tail, 2.5) for tail in (0.2, 0.35, 0.5, 0.7, 0.95)]
 TAILS, SKEWS = np.array(_SYMMETRIC + _LEANING + [(tail, -skew) for tail, skew in _LEANING]).T
 
-EVIDENCE = 3.0  # the log-likelihood by which a shape must beat the Gaussian
+GROUP_SHARE = 0.03
+EVIDENCE = 4.0  # the log-likelihood by which a shape must beat the Gaussian
 SKEW_EVIDENCE = 2.0  # and a skewed shape the symmetric ones
 MIN_ROWS = 30  # fewer cannot tell a heavy tail from a few outliers
 MAX_ROWS = 3000  # evenly ranked residuals stand in for the rest
@@ -32,6 +33,8 @@ class Shape:
     skew: float
     centre: float
     width: float
+    reach: float = np.inf
+    """The size from which residuals are a group of outliers, apart from the tail."""
 
     def quantile(self, score: Array) -> Array:
         """The studentised residual that is as rare as the Gaussian `score`."""
@@ -82,7 +85,9 @@ def best_shape(studentised: Array) -> tuple[Shape, float]:
     likelihoods = scores.max(axis=1)
     best = (likelihoods - SKEW_EVIDENCE * (SKEWS != 0)).argmax()
     gaussian = _with_strays(-(by_size[None] ** 2) / 2, strays).max()
-    shape = Shape(TAILS[best], SKEWS[best], centres[best], widths[best])
+    grouped = dropped[best] >= max(GROUP_SHARE * len(values), 3)
+    reach = np.abs(by_size[dropped[best] - 1 : dropped[best] + 1]).mean() if grouped else np.inf
+    shape = Shape(TAILS[best], SKEWS[best], centres[best], widths[best], reach)
     return shape, float(likelihoods[best] - SKEW_EVIDENCE * bool(shape.skew) - gaussian)
 
 

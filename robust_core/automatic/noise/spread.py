@@ -62,7 +62,7 @@ def uneven_along(X: Array, fitted: Array, studentised: Array) -> tuple[int | Non
         return None
     size = _unit(np.abs(studentised))
     drivers = np.vstack([fitted, X.T])
-    trend = _unit(np.arctan(_unit(drivers) * np.sqrt(len(size))))
+    trend = _unit(np.array([_ranks(driver) for driver in drivers]))
     square = trend**2
     bend = _unit(square - trend * (square * trend).sum(axis=1, keepdims=True))
     slopes, curvatures = len(size) * (trend @ size) ** 2, len(size) * (bend @ size) ** 2
@@ -80,6 +80,12 @@ def uneven_along(X: Array, fitted: Array, studentised: Array) -> tuple[int | Non
 
 def _driver(column: int | None, X: Array, fitted: Array) -> Array:
     return fitted if column is None else X[:, column]
+
+
+def _ranks(values: Array) -> Array:
+    """Twice the ranks; ties share their mean."""
+    ordered = np.sort(values)
+    return 1.0 * ordered.searchsorted(values) + ordered.searchsorted(values, "right")
 
 
 def _unit(values: Array) -> Array:
