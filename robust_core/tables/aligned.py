@@ -6,6 +6,7 @@ a space in it or a remark, and where the columns line up, each word's position t
 
 import re
 from bisect import bisect_right
+from collections import Counter
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +20,7 @@ Spans = list[tuple[int, int]]
 
 GUTTER_SHARE = 0.02  # of lines may run across the gap between two columns
 ALIGNED_SHARE = 0.9
+_NAME = re.compile(r"[^\W\d]\S*(?: (?!NA\b)[^\W\d]\S*)*|\S+")  # a run of words, or anything else
 
 
 def split_aligned(text: str) -> Grid:
@@ -28,7 +30,7 @@ def split_aligned(text: str) -> Grid:
     sample = pick_cells(pa.chunked_array([lines]), spread(len(lines))).to_pylist()
     data = [line.expandtabs() for line in sample if _holds_data(line)]
     spans = _column_spans(data)
-    width = len(spans) or usual_width([_split_freely(line, 0) for line in data])
+    width = len(spans) or _free_width(data)
     check_shape(len(lines) - 2, width)
 
     words = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
@@ -67,6 +69,14 @@ def _column_spans(lines: list[str]) -> Spans:
     return spans if len(spans) > 1 and tidy >= ALIGNED_SHARE * len(lines) else []
 
 
+def _free_width(lines: list[str]) -> int:
+    """The number of words in a line, or of words and names if that varies less."""
+    splits = [[token[0] for token in tokens(line)] for line in lines], [*map(_NAME.findall, lines)]
+    return usual_width(
+        min(splits, key=lambda rows: -max(Counter(map(len, rows)).values(), default=0))
+    )
+
+
 def _split_ragged(line: str, spans: Spans, width: int) -> list[str]:
     if line.lstrip().startswith("#"):  # a comment, or a header as NumPy and gnuplot write it
         names = line.replace("#", " ", 1).split()
@@ -80,11 +90,12 @@ def _split_ragged(line: str, spans: Spans, width: int) -> list[str]:
 def _split_freely(line: str, width: int) -> list[str]:
     """The first way of splitting that gives `width` cells, or else the line's words."""
     words = [unquoted(token[0]) for token in tokens(line)]
-    if len(words) <= width or '"' in line or not width:
+    if len(words) <= width or '"' in line:
         return words
     at_wide_gaps = re.split(r"\s{2,}|\t", line.strip())
-    names_joined = re.findall(r"[^\W\d]\S*(?: [^\W\d]\S*)*|\S+", line)
-    return next((cells for cells in (at_wide_gaps, names_joined) if len(cells) == width), words)
+    return next(
+        (cells for cells in (at_wide_gaps, _NAME.findall(line)) if len(cells) == width), words
+    )
 
 
 def _split_by_position(line: str, spans: Spans) -> list[str]:

@@ -12,7 +12,7 @@ from robust_core.tables.wording import quoted, rows_named
 
 MAX_FOOTER_ROWS = 100
 _NOTHING = r"^[\s\x00\x1a\x{a0}]*$"
-_RULE = r"^\s*(?:[-=_+|: ]*[-=_]{2}[-=_+|: ]*|```\w*)?\s*$"
+_RULE = r"^\s*(?:[-=_+|: ]*(?:[-=_]{2}|:-)[-=_+|: ]*|```\w*)?\s*$"
 
 
 def empty_rows(grid: Grid) -> Positions:
@@ -92,13 +92,18 @@ def drop_footer(body: Grid, shape: Shape, notes: list[str]) -> Grid:
 
 
 def _is_lone_word(line: Line, shape: Shape) -> bool:
-    known = line.cells[0] in shape.column(0)
-    return line.filled == {0} and line.kinds[0] is Kind.WORD and len(shape.core) > 1 and not known
+    lone = line.filled == {0} and line.kinds[0] is Kind.WORD
+    return lone and len(shape.core) > 1 and not shape.has_known_label(line)
 
 
 def _is_apart(block: list[Line], shape: Shape) -> bool:
     """Whether the rows after an empty one are something else than more of the table."""
     first = block[0]
     new_table = shape.misfits(first) > 1 and not shape.values(first)
-    narrow = all(not shape.is_data(line) for line in block) and not first.filled >= shape.core
-    return new_table or (narrow and first.kinds[min(first.filled)] is Kind.WORD)
+    # "Rows exported, 150" has a number, but it is a label and a value, and narrower than the data.
+    narrow = all(
+        line.filled < shape.core and (len(line.filled) == 2 or not shape.is_data(line))
+        for line in block
+    )
+    worded = first.kinds[min(first.filled)] is Kind.WORD and not shape.has_known_label(first)
+    return new_table or (narrow and worded)

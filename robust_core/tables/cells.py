@@ -7,10 +7,10 @@ from robust_core.tables.dates import is_date
 from robust_core.tables.numbers import spelling_of
 
 # Among labels only these mean "missing": None and Unknown are categories like any other.
-MISSING_LABELS = frozenset(
-    ["", "NA", "na", "N/A", "n/a", "#N/A", "n.a.", "N.A.", "NaN", "nan", "NULL", "null", "<NA>"]
-    + ["\\N", "?", ".", "-", "--", "---", "–", "—"]
-)
+MISSING_LABELS = {
+    *("NA", "na", "N/A", "n/a", "#N/A", "n.a.", "N.A.", "NaN", "nan", "NULL", "null", "<NA>"),
+    *("", "\\N", "?", ".", "-", "--", "---", "–", "—"),
+}
 _MISSING_VALUE = re.compile(
     r"[-–—−.…?*_/:\s]*|[$€£]\s*-|#[\w/ ]+[!?]|#n/?[av]|#{3,}|\\n|<na>|n[./ ]?[ad]\.?|k\. ?a\.|"
     r"-?nan|nat|null|none|nil|\(?(?:missing|blank|empty|unknown)\)?|"

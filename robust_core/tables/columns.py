@@ -79,7 +79,9 @@ def _read(profile: Profile, options: ReadOptions) -> Column:
     column = read(replace(profile, cells=cells), options)
     column.stray, rarer_marks = _unread(cells, column.values)
     if spellings := sorted({*marks, *rarer_marks} - {""}):
-        column.remarks.append(f"{listed([quoted(mark) for mark in spellings])} counts as missing")
+        column.remarks.append(
+            f"missing values are written {listed([quoted(m) for m in spellings])}"
+        )
     return column
 
 
@@ -98,11 +100,11 @@ def _unread(cells: pa.ChunkedArray, values: Any) -> tuple[dict[int, str], Collec
 def _read_numbers(profile: Profile, options: ReadOptions) -> Column:
     style, cells = profile.style, profile.cells
     decimal = style.decimal or options.decimal or "."
-    column = Column(None, _number_remarks(profile, decimal, options.separator), decimal=decimal)
-    if not cells.null_count and all(re.fullmatch(r"-?\d+", text) for text in profile.sample):
-        with suppress(pa.ArrowInvalid):
-            return replace(column, values=cells.cast(pa.int64()).to_numpy())
-    return replace(column, values=parse_numbers(cells, style, decimal))
+    values = parse_numbers(cells, style, decimal)
+    if all(re.fullmatch(r"-?\d+", text) for text in profile.sample) and not np.isnan(values).any():
+        with suppress(pa.ArrowInvalid):  # from the text, since floats lose the 17th digit
+            values = cells.cast(pa.int64()).to_numpy()
+    return Column(values, _number_remarks(profile, decimal, options.separator), decimal=decimal)
 
 
 def _number_remarks(profile: Profile, decimal: str, separator: str | None) -> list[str]:

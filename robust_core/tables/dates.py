@@ -43,7 +43,7 @@ def _abbreviations(names: str) -> set[str]:
 
 _MONTHS = {word: i for i, names in enumerate(MONTH_NAMES, 1) for word in _abbreviations(names)}
 _FILLERS = _abbreviations(WEEKDAY_NAMES + " st nd rd th of de at 年 月 日 년 월 일")
-_PARTS = r"(?s)^(?P<day>.*?)(?:[ T_]+(?P<time>[0-9]{1,2}:[0-9][0-9].*))?$"
+_PARTS = r"(?s)^(?P<day>.*?)(?:[ T_,]+(?P<time>[0-9]{1,2}:[0-9][0-9].*))?$"
 _TIME = re.compile(
     r"(\d\d?):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)? ?"
     r"(?:z|utc|gmt)?(?:([-+])(\d\d):?(\d\d)?)?"

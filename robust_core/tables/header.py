@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
@@ -44,7 +45,7 @@ def find_header(grid: Grid, shape: Shape, header_row: int | None) -> Header:
     start = _first_data(head, shape)
     at = 0 if header_row else _header_position(head, start, shape)
     if at is None or header_row == NO_HEADER:
-        while start and not shape.is_remark(head[start - 1]) and (at is None or start > at):
+        while start and _opens_data(head[start - 1], shape):
             start -= 1
         return Header(NO_HEADER, [""] * grid.width, head[start].row)
     below = at + 1
@@ -59,13 +60,13 @@ def find_header(grid: Grid, shape: Shape, header_row: int | None) -> Header:
 
 def distinct_names(labels: list[str]) -> list[str]:
     """A name for each column: its position from 0 if it has none, numbered if it is taken."""
-    wanted = [label or str(position) for position, label in enumerate(labels)]
-    taken, names = set(wanted), dict[str, None]()
-    for label in wanted:
-        name, copy = label, 1
-        while name in names or (copy > 1 and name in taken):
-            copy += 1
-            name = f"{label} ({copy})"
+    given, names = set(labels), dict[str, None]()
+    copies = Counter[str]()
+    for position, label in enumerate(labels):
+        stem = name = label or str(position)
+        while name in names or (name != label and name in given):
+            copies[stem] += 1
+            name = f"{stem} ({copies[stem] + 1})"
         names[name] = None
     return list(names)
 
@@ -73,6 +74,11 @@ def distinct_names(labels: list[str]) -> list[str]:
 def tidy_label(label: str) -> str:
     """A header cell on one line, its accents composed so that a typed name matches it."""
     return unicodedata.normalize("NFC", " ".join(label.replace("\ufeff", "").split()))
+
+
+def _opens_data(line: Line, shape: Shape) -> bool:
+    """Whether a line just above plain data, in a file without a header, is data too."""
+    return shape.is_wide(line) or shape.values(line) > 0 or shape.has_known_label(line)
 
 
 def _first_data(head: list[Line], shape: Shape) -> int:
@@ -88,8 +94,8 @@ def _first_data(head: list[Line], shape: Shape) -> int:
             repeated = any(line.cells == earlier.cells for earlier in head[:i])
             if (
                 not repeated
-                and not _has_known_label(line, shape)
-                and (set_apart or 2 * data_above < i - 1)
+                and not shape.has_known_label(line)
+                and (set_apart or 2 * data_above < max(i - 1, 1))
             ):
                 start = i + 1
     return start
@@ -113,7 +119,8 @@ def _header_position(head: list[Line], start: int, shape: Shape) -> int | None:
 def _belongs_under(line: Line, above: Line, shape: Shape) -> bool:
     """Whether `above` is the header, and `line` its units or a first row with stray words."""
     prose = any(cell.endswith(":") for cell in above.cells) or above.cells[0].startswith("# ")
-    if prose or line.row > above.row + 2 or not line.filled & shape.core <= above.filled:
+    apart = line.row > above.row + 2 or shape.values(above) > shape.values(line)
+    if prose or apart or not line.filled & shape.core <= above.filled:
         return False
     if len(above.filled) > len(shape.core | line.filled) + 1:
         return (
@@ -121,25 +128,18 @@ def _belongs_under(line: Line, above: Line, shape: Shape) -> bool:
         )
     stray = len(shape.value_columns) == 1 < len(shape.core) and above.row == line.row - 1 == 1
     fitting = shape.values(line) > 0 and not shape.values(above)
-    return _are_units(line, above, shape) or _has_known_label(line, shape) or stray or fitting
+    return _are_units(line, above, shape) or shape.has_known_label(line) or stray or fitting
 
 
 def _are_units(line: Line, header: Line, shape: Shape) -> bool:
     """Units look like units, repeat themselves, or skip columns that the header names."""
     cells = [cell for cell in line.cells if cell]
-    if not shape.misfits(line) or shape.values(line) or _has_known_label(line, shape):
+    if not shape.misfits(line) or shape.values(line) or shape.has_known_label(line):
         return False
     recognised = 2 * sum(_UNIT.fullmatch(cell) is not None for cell in cells) > len(cells)
     names = [cell for cell in header.cells if cell]
     repeats = len(cells) - len(set(cells)) > len(names) - len(set(names))
     return recognised or repeats or line.filled < header.filled
-
-
-def _has_known_label(line: Line, shape: Shape) -> bool:
-    """Whether the line holds a category that other rows have too."""
-    labelled = (i for i in line.filled if shape.kinds[i] is line.kinds[i] is Kind.WORD)
-    others = [other for other in shape.sample if other.row != line.row]
-    return any(other.cells[i] == line.cells[i] for i in labelled for other in others)
 
 
 def _is_numeric_header(line: Line, below: list[Line], shape: Shape) -> bool:

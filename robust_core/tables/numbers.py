@@ -115,10 +115,11 @@ def _parse_chunk(cells: pa.Array, style: NumberStyle, decimal: str) -> Array:
     values = _parse_spelt(cells, style.unit, decimal)
     failed = np.flatnonzero(np.isnan(values) & cells.is_valid().to_numpy(zero_copy_only=False))
     if len(failed):
-        # Slips that have one meaning all the same: full-width digits, or the other decimal mark.
+        # Slips that have one meaning all the same: full-width digits, a spreadsheet's leading
+        # apostrophe, or the other decimal mark.
         slips = cells.take(failed).dictionary_encode()
         texts = pa.array(
-            [text.strip().translate(_HALF_WIDTH) for text in slips.dictionary.tolist()]
+            [text.strip().lstrip("'").translate(_HALF_WIDTH) for text in slips.dictionary.tolist()]
         )
         own, other = (
             _parse_spelt(texts, style.unit, m) for m in (decimal, decimal.translate(_SWAP))

@@ -48,9 +48,9 @@ def mend_overflow(body: Grid, named: int, shape: Shape, notes: list[str]) -> Gri
             broken[line.row] = _as_one_stray(cells, kinds)
     if len(broken) > max(1, MAX_BROKEN_SHARE * len(body)):
         raise ValueError(
-            f"The header has {named} names, but there are more cells in {rows_named(list(broken))}. "
-            "Put numbers and texts that contain a comma in quotation marks, use another "
-            "separator, or name every column."
+            f"The header has {named} names, but there are more cells in "
+            f"{rows_named(list(broken))}. Put the cells that hold a comma in quotation marks, "
+            "use another separator, or name every column."
         )
     if mended:
         notes.append(f"A comma inside a cell is not a separator in {rows_named(list(mended))}.")

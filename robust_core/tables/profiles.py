@@ -34,11 +34,12 @@ class Profile:
     def of(cls, cells: pa.ChunkedArray, numeric: bool = False) -> "Profile":
         """Profile the `cells`, which the user may have declared `numeric`."""
         sample = _sample(cells)
+        if any(text != text.strip() for text in sample):
+            cells, sample = pc.utf8_trim_whitespace(cells), [text.strip() for text in sample]
         spelt = [(text, spelling_of(text)) for text in sample]
         style = NumberStyle.of([(text, spelling) for text, spelling in spelt if spelling])
-        numbers = [
-            text for text, spelling in spelt if spelling and spelling.unit in ("", style.unit)
-        ]
+        units = ("", style.unit)
+        numbers = [text for text, spelling in spelt if spelling and spelling.unit in units]
         filled = [text for text, spelling in spelt if spelling or not is_missing(text)]
         codes = not numeric and _are_codes(numbers)
         if numeric or (_prevail(numbers, filled) and not codes and not _are_days(numbers)):
@@ -59,7 +60,7 @@ def _sample(cells: pa.ChunkedArray) -> list[str]:
 
 
 def _spread_texts(cells: pa.ChunkedArray) -> list[str]:
-    return [(text or "").strip() for text in pick_cells(cells, spread(len(cells))).to_pylist()]
+    return [text or "" for text in pick_cells(cells, spread(len(cells))).to_pylist()]
 
 
 def _prevail(values: list[str], filled: list[str]) -> bool:

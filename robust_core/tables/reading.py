@@ -74,7 +74,7 @@ def _from_sheet(sheet: Sheet, options: ReadOptions) -> Table:
 def _from_grid(
     grid: Grid, options: ReadOptions, notes: list[str], sheet: Sheet | None = None
 ) -> Table:
-    if grid.width == 1 and options.separator is None and (text := _packed_lines(grid)):
+    if grid.width == 1 and (text := _packed_lines(grid, options.separator)):
         notes.append("Each row is written in a single cell, and is split.")
         grid, split = read_text(text, replace(options, encoding="utf_8"), notes)
         options, sheet = replace(split, encoding=options.encoding), None
@@ -87,10 +87,11 @@ def _from_grid(
     return _assemble(columns, index, layout.body.rows, original, options, notes)
 
 
-def _packed_lines(grid: Grid) -> bytes | None:
+def _packed_lines(grid: Grid, separator: str | None) -> bytes | None:
     """The text of a CSV file that a spreadsheet has opened into a single column."""
     head = grid.between(1, HEAD_LINES).lines()
-    if choose_separator([cell for (cell,) in head]) not in (",", ";"):
+    found = choose_separator([cell for (cell,) in head])
+    if found not in (",", ";") or separator not in (None, found):
         return None
     return "\n".join(cell for (cell,) in grid.lines()).encode()
 
@@ -152,6 +153,6 @@ def _assemble(
             labels, texts = index[list(column.stray)].tolist(), column.stray.values()
             stray += [StrayCell(row, name, text) for row, text in zip(labels, texts, strict=True)]
             cells = [f"{quoted(text)} in row {file_rows[at]}" for at, text in column.stray.items()]
-            notes.append(f"In {name}, {listed(cells)} cannot be read and counts as missing.")
+            notes.append(f"In {name}, {listed(cells)} cannot be read, and so is missing.")
     decimals = {name: column.decimal for name, column in columns.items() if column.decimal}
     return Table(frame, file_rows, original, UNNAMED, notes, stray, [], options, decimals=decimals)

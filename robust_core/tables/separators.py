@@ -9,6 +9,7 @@ from robust_core.tables.cells import VALUES, kind_of
 from robust_core.tables.options import SEPARATORS, WHITESPACE
 
 MAX_JUDGED_CELLS = 600
+WEIGHED_CELLS = 30
 # A wrong separator can cut lines evenly too (1,5;2,5 at its commas), but it leaves digits
 # stranded in cells that are no number or date. So those weigh more than evenness.
 VALUE_WEIGHT = 2
@@ -40,10 +41,11 @@ def unquoted(token: str) -> str:
 
 
 def usual_width(rows: Sequence[Sequence[str]]) -> int:
-    """The number of cells in most of the rows that hold data. Titles, however many, do not."""
-    data = [row for row in rows if any(cell.strip(" +-.$")[:1].isdigit() for cell in row)]
-    widths = Counter(len(row) for row in data or rows)
-    return max(widths, key=lambda width: (widths[width], width), default=1)
+    """The width of the rows that hold most of the numbers. Titles, however many, hold few."""
+    numbers, uses = Counter[int](), Counter(map(len, rows))
+    for row in rows:
+        numbers[len(row)] += sum(cell.lstrip(" +-.$")[:1].isdigit() for cell in row[:WEIGHED_CELLS])
+    return max(uses, key=lambda width: (numbers[width], uses[width], width), default=1)
 
 
 def choose_separator(lines: Sequence[str]) -> str | None:
@@ -59,10 +61,12 @@ def choose_separator(lines: Sequence[str]) -> str | None:
 
 def _one_column(lines: Sequence[str]) -> bool:
     """A name above whole values, such as 12,5 or 5 March 2024, that only look like two cells."""
-    named = not re.search(r"[,;\t|]", lines[0]) and kind_of(lines[0].strip()) not in VALUES
-    values = [line.strip() for line in lines[1:] if re.search(r"\d", line)]
-    cut = len(lines[0].split()) > 1 and all(" " in value for value in values)
-    return named and not cut and bool(values) and all(kind_of(v) in VALUES for v in values)
+    name, *rest = (line.strip(" ") for line in lines)
+    if re.search(r"[,;\t|]", name) or kind_of(name) in VALUES:
+        return False
+    values = [line for line in rest if re.search(r"[\d,;\t|]", line)]
+    two_names = " " in name and all(" " in value for value in values)
+    return bool(values) and not two_names and all(kind_of(value) in VALUES for value in values)
 
 
 def _score(lines: Sequence[str], separator: str) -> float:

@@ -58,7 +58,8 @@ class Shape:
         lines = Line.all_of(grid.take(positions[:: 1 + len(positions) // (wanted + 1)]))
         lines = [line for line in lines if not line.cells[0].startswith("# ")] or lines
         lines = [line for line in lines if any(kind in VALUES for kind in line.kinds)] or lines
-        usual = median(len(line.filled) for line in lines)
+        # The median cell's row, not the median row: metadata may have more rows than the table.
+        usual = median(len(line.filled) for line in lines for _ in line.filled)
         lines = [line for line in lines if 2 * len(line.filled) > usual]
         kinds = [_usual_kind([line.kinds[i] for line in lines]) for i in range(grid.width)]
         filled = Counter(column for line in lines for column in line.filled)
@@ -81,6 +82,12 @@ class Shape:
         """How many of the line's cells are words, or the like, where values belong."""
         silent = (Kind.BLANK, Kind.MISSING, Kind.NUMBER)
         return sum(line.kinds[i] not in (self.kinds[i], *silent) for i in self.value_columns)
+
+    def has_known_label(self, line: Line) -> bool:
+        """Whether the line holds a category that other rows have too."""
+        labelled = (i for i in line.filled if self.kinds[i] is line.kinds[i] is Kind.WORD)
+        others = [other for other in self.sample if other.row != line.row]
+        return any(other.cells[i] == line.cells[i] for i in labelled for other in others)
 
     def is_wide(self, line: Line) -> bool:
         """Whether the line stretches across the table, as titles and notes do not."""
@@ -109,7 +116,7 @@ class Shape:
             return False
         wordy = len(line.cells[first].split()) > 1 + max(map(_word_count, labels), default=0)
         marked = _REMARK.match(line.cells[first]) and not any(map(_REMARK.match, labels))
-        return bool(marked) or (wordy and not self.is_wide(line))
+        return bool(marked) or (wordy and not self.values(line))
 
 
 def _word_count(text: str) -> int:

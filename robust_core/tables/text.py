@@ -1,5 +1,6 @@
 """From the bytes of a text file to its grid."""
 
+import codecs
 import re
 from dataclasses import replace
 
@@ -18,7 +19,7 @@ from robust_core.tables.separators import choose_separator, split_line, usual_wi
 # Any more, and a lone "°" or "€" is taken for a letter of some other script.
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "cp1252"]
 ANY_MESS = 10.0  # by default a table of short accented labels is rejected as noise
-HEAD_LINES = 200
+HEAD_LINES = 100
 BLOCK_BYTES = 2 * MEGABYTE  # Arrow's unit of work, and so the longest line
 _SEPARATOR_LINE = re.compile(r'"?sep=([\t ;|,:])"?')  # Excel's hint
 
@@ -58,9 +59,10 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
 
 
 def _head(data: bytes) -> list[str]:
-    """The first lines that are not empty."""
-    start = data[:BLOCK_BYTES].decode("utf-8-sig", errors="ignore").strip("\r\n")
-    lines = re.split(r"[\r\n]+", start, maxsplit=HEAD_LINES)[:HEAD_LINES]
+    """The first lines that are not empty, and some from further on, past any preamble."""
+    start = data[:BLOCK_BYTES].removeprefix(codecs.BOM_UTF8).splitlines()
+    later = start[HEAD_LINES : -1 : 1 + len(start) // HEAD_LINES]
+    lines = [line.decode(errors="ignore") for line in start[:HEAD_LINES] + later if line]
     for line in lines:
         check_limit(max(map(line.count, ",;\t")) + 1, MAX_COLUMNS, "columns")
     return lines
@@ -71,15 +73,24 @@ def _split(data: bytes, head: list[str], separator: str, height: int, notes: lis
     check_shape(height - 1, width)
     if separator == WHITESPACE:
         return split_aligned(data.decode("utf-8-sig"))
-    opening = f'{separator} "'
-    if any(opening in line for line in head) and not any(f'{separator}"' in line for line in head):
-        data = data.replace(opening.encode(), f'{separator}"'.encode())
+    data = _with_standard_quotes(data, "\n".join(head), separator)
     grid = _split_delimited(data, separator, width)
     if len(grid) < height and _swallowed_rows(data, separator, width):
         notes.append("A quotation mark that is not closed on its line is read as plain text.")
         lines = (_requoted(line, separator.encode()) for line in data.splitlines())
         grid = _split_delimited(b"\n".join(lines), separator, width)
     return grid
+
+
+def _with_standard_quotes(data: bytes, head: str, separator: str) -> bytes:
+    """Rewrite 'single quotes', and quotes that follow a space, as the ones that Arrow knows."""
+    mark = re.escape(separator)
+    single = re.findall(f"(?m)(?:^|{mark} ?)'[^'\n]*'(?={mark}|$)", head)
+    if single and 2 * len(single) == head.count("'") and b'"' not in data:
+        data, head = data.replace(b"'", b'"'), head.replace("'", '"')
+    if f'{separator} "' in head and f'{separator}"' not in head:
+        data = data.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
+    return data
 
 
 def _split_delimited(data: bytes, separator: str, width: int) -> Grid:

@@ -54,8 +54,8 @@ class _Search:
         end = len(self.body)
         while end > 2 and _statistics_named(self._line(end - 1)):
             end -= 1
-        subtotals = self._subtotals(end)
-        data = np.delete(np.arange(end), subtotals)
+        subtotals = self._subtotals()
+        data = np.delete(np.arange(end), [at for at in subtotals if at < end])
         closing = [at for at in range(end, len(self.body)) if self._closes(at, data)]
         if end == len(self.body) and self._is_unlabelled_total(end - 1, data[:-1]):
             closing = [end - 1]
@@ -76,14 +76,14 @@ class _Search:
         plain = re.fullmatch(rf"(?:{_TOTAL}|mean|average)\W*", label, re.IGNORECASE)
         return bool(plain) or self._lacks_labels(line)
 
-    def _subtotals(self, end: int) -> list[int]:
+    def _subtotals(self) -> list[int]:
         """Rows such as "North total" that add up the rows since the last of them."""
         test = partial(pc.match_substring_regex, pattern=r"(?i)total|summe")
         columns = range(min(LABEL_COLUMNS, self.body.width))
         hits = [self.body.rows_where([(column, test)], empty=False) for column in columns]
         candidates = np.unique(np.concatenate(hits))
         found, start = [], 0
-        for at in candidates[candidates < end].tolist() if len(candidates) < MAX_SUBTOTALS else []:
+        for at in candidates.tolist() if len(candidates) < MAX_SUBTOTALS else []:
             if at > start and self._agrees(at, np.arange(start, at), np.sum):
                 line = self._line(at)
                 # In official statistics a bare "Total" is one more level of a category.
