@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from robust_core.arrays import Array
+from robust_core.arrays import Array, Indices
 from robust_core.objective.convex import convex_fit
 from robust_core.objective.losses import Loss, get_loss
 
@@ -75,6 +75,12 @@ class Problem:
         """The total Σ vη that the trimmed loss is held to."""
         return float(self.weights.sum() * self.keep / len(self.y))
 
+    def on_rows(self, rows: Indices) -> "Problem":
+        """The same objective over some of the rows, trimming the same share of them."""
+        keep = math.ceil(self.keep * len(rows) / len(self.y))
+        features, y, weights = self.features[rows], self.y[rows], self.weights[rows]
+        return Problem(features, y, self.loss, self.lam, self.scale, weights, keep)
+
     def residuals(self, theta: Array) -> Array:
         """In units of the scale."""
         return (self.y - self.features @ theta) / self.scale
@@ -136,11 +142,14 @@ class Stage:
 
 
 def alternate(
-    problem: Problem, theta: Array, max_steps: int = _MAX_ALTERNATIONS, deadline: float = np.inf
+    problem: Problem,
+    theta: Array,
+    max_steps: int = _MAX_ALTERNATIONS,
+    deadline: float = np.inf,
 ) -> Stage:
     """Take the best η for θ and the best θ for η in turn, until the value stops falling.
 
-    `deadline` is a reading of `time.monotonic`, after which no further step begins.
+    `deadline` is a reading of `time.monotonic`, after which no second step begins.
     """
     path = [np.asarray(theta, dtype=float)]
     terms = problem.terms(path[0])

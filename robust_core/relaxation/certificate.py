@@ -2,12 +2,15 @@
 
 import json
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from robust_core.arrays import Array
 from robust_core.objective.problem import Problem, Stage
 
+CONVERGED = 1e-4  # R1 has converged if it is this close, relatively, to the relaxation's value
+NEGLIGIBLE = 1e-11  # an amount of the objective, per unit of weight, that is lost in rounding
 _EPS = np.finfo(float).eps
 
 
@@ -18,6 +21,18 @@ class Relaxation(Stage):
     nu: Array
     b: Array
     converged: bool
+
+    @classmethod
+    def of(
+        cls, problem: Problem, eta: Array, nu: Array, b: Array, ceiling: float, path: list[Array]
+    ) -> Self:
+        """From a solver's last iterate, its upper estimate of R1, and its earlier steps' θ."""
+        nu = nu.clip(-problem.loss.base.lipschitz, problem.loss.base.lipschitz)
+        kept = problem.weights * eta
+        theta = (kept * nu) @ problem.features / (problem.scale * problem.lam * kept.sum())
+        r1 = lower_bound(problem, nu, b)
+        converged = ceiling - r1 <= CONVERGED * r1 + NEGLIGIBLE * problem.weights.sum()
+        return cls(theta, eta.clip(0, 1), r1, np.array([*path, theta]), nu, b, bool(converged))
 
 
 def lower_bound(problem: Problem, nu: Array, b: Array) -> float:

@@ -24,7 +24,7 @@ CONJUGATES = {"squared": (0.25, np.inf), "absolute": (0.0, 1.0), "huber": (0.25,
 
 
 def recheck(certificate: str | bytes, g: Callable[[np.ndarray], np.ndarray] | None = None) -> float:
-    """The bound that a certificate proves, to compare with its "r1". Give `g` for a loss not in G."""
+    """The bound that a certificate proves, to compare with its "r1". `g` is for other losses."""
     given = json.loads(certificate)
     features, y, v, nu, b = (
         np.array(given[key]) for key in ("features", "y", "weights", "nu", "b")

@@ -1,20 +1,19 @@
 """The paper's relaxation as a semidefinite program in cvxpy: the slow reference."""
 
 import warnings
-from collections.abc import Callable
 
 import numpy as np
 
 from robust_core.limits import check_limit
 from robust_core.objective.problem import Problem
-from robust_core.relaxation.certificate import Relaxation, lower_bound
+from robust_core.relaxation.certificate import Relaxation
+from robust_core.relaxation.clock import Clock
 
 MAX_CONIC_ROWS = 200  # the program has n² unknowns, and each step of SCS costs n³
-_CONVERGED = 1e-3  # SCS is a first-order method: its multipliers have three or four digits
 _LEAST_ETA = 1e-12  # the Cauchy loss's ψ is infinite at 0
 
 
-def relax_by_cvxpy(problem: Problem, seconds: float, tick: Callable[[], None]) -> Relaxation:
+def relax_by_cvxpy(problem: Problem, clock: Clock) -> Relaxation:
     """Solve equation (23) with SCS. R1 is what its multipliers prove, not what it reports."""
     import cvxpy as cp
 
@@ -42,23 +41,18 @@ def relax_by_cvxpy(problem: Problem, seconds: float, tick: Callable[[], None]) -
         cost += v @ problem.loss.penalty.psi(eta, cp)
 
     program = cp.Problem(cp.Minimize(cost), constraints)
-    tick()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Solution may be inaccurate")  # `converged` says so
         try:
-            program.solve(cp.SCS, time_limit_secs=seconds if seconds < np.inf else 0)
+            program.solve(cp.SCS, time_limit_secs=clock.seconds if clock.seconds < np.inf else 0)
         except cp.SolverError as error:
             raise _unsolved() from error
     if eta.value is None:
         raise _unsolved()
 
-    nu = np.clip(response.dual_value, -base.lipschitz, base.lipschitz)
-    b = np.asarray(row_sums.dual_value)
-    weights = eta.value.clip(_LEAST_ETA, 1)
-    theta = (v * weights * nu) @ problem.features / (problem.scale * problem.lam * (v @ weights))
-    r1 = lower_bound(problem, nu, b)
-    converged = bool(r1 >= (1 - _CONVERGED) * program.value * problem.weights.max())
-    return Relaxation(theta, weights, r1, theta[None], nu, b, converged)
+    nu, b = np.asarray(response.dual_value), np.asarray(row_sums.dual_value)
+    ceiling = program.value * problem.weights.max() if program.status == cp.OPTIMAL else np.inf
+    return Relaxation.of(problem, eta.value.clip(_LEAST_ETA, 1), nu, b, ceiling, path=[])
 
 
 def _unsolved() -> ValueError:

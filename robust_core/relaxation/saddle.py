@@ -64,6 +64,10 @@ def eigenvalues(matrix: Array) -> Array:
     return dsyevd(matrix, compute_v=False)[0]
 
 
+def symmetric(matrix: Array) -> Array:
+    return (matrix + matrix.T) / 2
+
+
 def row_dot(left: Array, right: Array) -> Array:
     return np.einsum("ij,ij->i", left, right)
 
@@ -98,7 +102,7 @@ class Point:
         self.residual = saddle.y - self.fitted - base.softness * nu
 
         self.leading_Z = saddle.leading @ Z
-        # The 2 × 2 blocks of the Hessian are [[eta_curvature, residual], [residual, −nu_curvature]].
+        # Each row's block of the Hessian is [[eta_curvature, residual], [residual, −nu_curvature]].
         self.stiffness = stiffness = prices / slack
         self.eta_curvature = (
             saddle.penalty.curvature(eta) + 2 * self.tau / self.s + stiffness[0] + stiffness[1]
@@ -125,6 +129,11 @@ class Point:
 
     def gap_with(self, slack: Array, prices: Array, S: Array, Z: Array) -> float:
         return float((slack * prices).sum(axis=0) @ self.saddle.weights + np.vdot(S, Z))
+
+    def change_in_S(self, d_nu: Array, d_tau: float) -> Array:
+        """To first order."""
+        half = (self.saddle.leading.T * (self.saddle.weights * d_nu)) @ self.centred
+        return d_tau * np.eye(len(half)) - half - half.T
 
     def nu_gradient(self, prices: Array, leading_Z: Array) -> Array:
         """The Lagrangian's gradient in ν, under the multipliers given."""

@@ -1,26 +1,28 @@
 """Relax, round and re-optimise (Yu, Aslan and Schuurmans, 2012), and the bounds that result."""
 
-import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
 from robust_core.arrays import Array
-from robust_core.objective.problem import Problem, Stage, alternate
+from robust_core.objective.problem import Problem, Stage
 from robust_core.relaxation.certificate import Relaxation, certificate_json
+from robust_core.relaxation.clock import Clock
 from robust_core.relaxation.conic import relax_by_cvxpy
 from robust_core.relaxation.interior import relax_by_dual
-from robust_core.relaxation.restarts import level_sets, race, subsets
+from robust_core.relaxation.restarts import best_alternation, reoptimise
 
 METHODS = ("relax", "alternate")
 SOLVERS = {"dual": relax_by_dual, "cvxpy": relax_by_cvxpy}
-TIME_LIMITS = {"dual": 9.0, "cvxpy": 60.0}  # seconds, unless `solve` is told otherwise
+TIME_LIMITS = {"dual": 8.0, "cvxpy": 60.0}  # seconds, unless `solve` is told otherwise
 
 _RELAXING_SHARE = 0.7  # of the time; rounding and re-optimising get the rest
-_CHEAP_FIT = 2e6  # rows × features², below which several starts can be followed to the end
 _LARGEST_VALUE = 1e70  # beyond this, products of squares overflow
+_UNCONVERGED = (
+    "The relaxation was not solved to full precision, for lack of time or of digits. R1 is still "
+    "a true lower bound, but may be lower than it could be."
+)
 
 
 @dataclass(frozen=True)
@@ -78,35 +80,25 @@ def solve(
     are taken. `progress` is called often, with the share of that time used.
     """
     _check(problem, method, solver, time_limit)
-    began, seconds = time.monotonic(), time_limit or TIME_LIMITS[solver]
-    deadline = began + seconds
+    seconds = time_limit or TIME_LIMITS[solver]
+    clock = Clock(seconds, progress and (lambda elapsed: progress(min(elapsed / seconds, 1.0))))
 
-    def tick() -> None:
-        if progress:
-            progress(min((time.monotonic() - began) / seconds, 1.0))
-
-    relaxed = rounded = None
-    if note := _no_relaxation(problem, method):
-        first = problem.refit(np.ones(len(problem.y)))
-    else:
-        relaxed = SOLVERS[solver](problem, _RELAXING_SHARE * seconds, tick)
+    if (note := _no_relaxation(problem, method)) is None:
+        relaxed = SOLVERS[solver](problem, clock.share(_RELAXING_SHARE))
         rounded = _round(problem, relaxed.eta)
-        first, note = rounded.theta, None if relaxed.converged else _UNCONVERGED
+        final = reoptimise(problem, [rounded.theta, *starts], relaxed, clock)
+        return Solution(
+            problem, relaxed, rounded, final, None if relaxed.converged else _UNCONVERGED
+        )
 
+    plain = problem.refit(np.ones(len(problem.y)))
     if problem.loss.convex:
-        final = Stage(first, problem.eta(first), problem.value(first), first[None])
+        final = Stage(plain, problem.eta(plain), problem.value(plain), plain[None])
     elif method == "alternate":
-        ends = (alternate(problem, theta, deadline=deadline) for theta in [first, *starts])
-        final = min(ends, key=lambda stage: stage.value)
+        final = best_alternation(problem, [plain, *starts], clock)
     else:
-        final = _reoptimise(problem, [first, *starts], relaxed, deadline, tick)
-    return Solution(problem, relaxed, rounded, final, note)
-
-
-_UNCONVERGED = (
-    "The relaxation was not solved to full precision, for lack of time or of digits. R1 is still "
-    "a true lower bound, but may be lower than it could be."
-)
+        final = reoptimise(problem, [plain, *starts], None, clock)
+    return Solution(problem, None, None, final, note)
 
 
 def _check(problem: Problem, method: str, solver: str, time_limit: float | None) -> None:
@@ -144,26 +136,3 @@ def _round(problem: Problem, eta: Array) -> Stage:
     terms = problem.terms(theta)
     # Only rounding error can make frozen weights look better than the best ones.
     return Stage(theta, eta, max(problem.total(terms, eta), problem.total(terms)), theta[None])
-
-
-def _reoptimise(
-    problem: Problem,
-    given: list[Array],
-    relaxed: Relaxation | None,
-    deadline: float,
-    tick: Callable[[], None],
-) -> Stage:
-    """The best local minimum within reach of the given starts and of our own: its value is R3."""
-    starts: Iterable[Array] = sorted(given, key=problem.value)
-    if relaxed is not None:
-        starts = chain(starts, [relaxed.theta], level_sets(problem, relaxed.eta))
-    if relaxed is None or problem.loss.trimmed:
-        starts = chain(starts, subsets(problem))
-    cheap = problem.features.size * problem.features.shape[1] < _CHEAP_FIT
-    finalists = race(problem, starts, 3 if cheap else 1, deadline, tick)
-    best = alternate(problem, given[0] if cheap else finalists.pop(), deadline=deadline)
-    for theta in finalists:
-        tick()
-        stage = alternate(problem, theta, deadline=deadline)
-        best = min(best, stage, key=lambda stage: stage.value)
-    return best
