@@ -15,7 +15,7 @@ from robust_core.automatic.trust import Rows, leverage, leverage_cutoff
 # The Bonferroni test gets this share of the false-alarm rate. The rest covers the small tables in
 # which the search, or the model of the noise, finds a pattern that is not there.
 TEST_SHARE = 0.7
-MAX_DOUBT = 0.018  # a clean row's chance of being doubtful; in large tables, once a table
+MAX_DOUBT = 0.012  # a clean row's chance of being doubtful; in large tables, once a table
 DOUBT_PER_ALARM = 20
 PRECISION = 1e-14  # of the response's size: the least noise that its digits could show
 
@@ -78,6 +78,7 @@ def conclude(
         cautious=model.cautious, kept=kept,
     )  # fmt: skip
     model, rows, judgement, noise = learn_noise(model, rows, X, level, names)
+    contested = False if noise.description else model.contested
 
     dof, studentised = float(judgement.dof), judgement.studentised
     limits = noise.outer_limits(flag_level(len(y), false_alarm), dof)
@@ -88,12 +89,21 @@ def conclude(
     eta = judgement.eta * taper
     final = judgement if (eta == judgement.eta).all() else rows.judge(eta)
     outliers = _outside(studentised, limits) & ~kept
-    doubtful = (taper < 1) | (eta == 0) | _outside(final.studentised, doubts)
+    doubtful = (taper < 1) | (eta == 0) | contested
     verdict = Verdict(
         eta, studentised, outliers, doubtful & ~outliers & ~kept,
         leverage(judgement.fit), limits, float(leverage_cutoff(judgement)),
     )  # fmt: skip
-    return Estimate.of(model, noise, rows, level, weights, judgement, final), verdict
+    return Estimate.of(
+        model,
+        noise,
+        rows,
+        level,
+        weights,
+        judgement,
+        final,
+        verdict.doubtful & ~judgement.remote & (noise.shape is None),
+    ), verdict
 
 
 def _outside(values: Array, limits: Array) -> Mask:

@@ -8,7 +8,7 @@ varies by row, the flags and the intervals.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -33,6 +33,8 @@ class AutomaticFit(ABC):
     """Noise variance over the prior variance of each coefficient, shape (m,); 0 leaves it free."""
     trusted: Mask
     """The rows that the search found to follow the model."""
+    contested: Mask | bool = field(default=False, kw_only=True)
+    """The rows that another account of the table, about as likely, would not trust."""
 
     @abstractmethod
     def basis(self, X: Array) -> Array:

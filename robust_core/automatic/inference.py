@@ -44,6 +44,7 @@ class Estimate:
         weights: Array,
         judgement: Judgement,
         final: Judgement,
+        in_doubt,
     ) -> Self:
         """`judgement` is the fit before doubtful rows lost weight, and `final` the one after."""
         fit, heavy = final.fit, np.maximum(weights, 1)
@@ -52,7 +53,8 @@ class Estimate:
         scale = float(judgement.scale)
         # Each row's own expected squared noise: the errors hold whatever the spread does.
         squares = fit.residuals**2 + fit.variance * scale**2
-        meat = gram(rows.design, (judgement.fit.weights * heavy) ** 2 * squares * final.trusted)
+        pulls = np.where(in_doubt, rows.weights / rows.spread**2, fit.weights / heavy) * heavy
+        meat = gram(rows.design, pulls**2 * squares)
         meat *= _reweighting_cost(noise, judgement)
         meat += np.diag(scale**2 * model.penalty)
         covariance = fit.covariance @ meat @ fit.covariance

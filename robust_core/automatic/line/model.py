@@ -8,7 +8,7 @@ import numpy as np
 from robust_core.arrays import Array, Indices, Mask, Standardiser
 from robust_core.automatic.fit import AutomaticFit
 from robust_core.automatic.line.basis import LineBasis, standardised
-from robust_core.automatic.line.rivals import likeliest_trusted
+from robust_core.automatic.line.rivals import likeliest_account
 from robust_core.automatic.line.rounding import PRECISION, resolution
 from robust_core.automatic.line.search import Search, starting_subsets
 from robust_core.automatic.ridge import quadratic_form
@@ -62,8 +62,8 @@ class LineFit(AutomaticFit):
 
     def restarted(self, theta: Array) -> Self:
         scale = _scale(self.sample.search, theta)
-        trusted = _trusted(self.design, self.y, self.weights, self.sample, theta, scale)
-        return replace(self, trusted=trusted, theta=theta)
+        trusted, contested = _trusted(self.design, self.y, self.weights, self.sample, theta, scale)
+        return replace(self, trusted=trusted, contested=contested, theta=theta)
 
 
 def fit_line(X: Array, y: Array, weights: Array) -> LineFit:
@@ -84,8 +84,19 @@ def fit_line(X: Array, y: Array, weights: Array) -> LineFit:
     sample, theta, scale = _searched(
         rows, Z, np.asfortranarray(design[rows]), y[rows], weights[rows]
     )
-    trusted = _trusted(design, y, weights, sample, theta, scale)
-    return LineFit(design, np.zeros(terms), trusted, features, response, y, weights, sample, theta)
+    trusted, contested = _trusted(design, y, weights, sample, theta, scale)
+    return LineFit(
+        design,
+        np.zeros(terms),
+        trusted,
+        features,
+        response,
+        y,
+        weights,
+        sample,
+        theta,
+        contested=contested,
+    )
 
 
 def _searched(
@@ -114,21 +125,21 @@ def _searched(
 
 def _trusted(
     design: Array, y: Array, weights: Array, sample: Sample, theta: Array, scale: float
-) -> Mask:
+) -> tuple[Mask, Mask | bool]:
     """The rows of the whole table to trust, given the search's minimum."""
     search = sample.search
     near = np.abs(search.residuals(theta)) <= scale * START_REACHES[:, None]
     rows = Rows(search.design, search.y, weights[sample.rows], search.resolution)
-    starts = np.vstack([near, sample.rivals]) & sample.ordinary
-    trusted = likeliest_trusted(rows, starts, search.weights)
+    starts = np.vstack([near & sample.ordinary, sample.rivals & sample.ordinary, near[-1]])
+    trusted, contested = likeliest_account(rows, starts, search.weights)
     if len(trusted) == len(y):
-        return trusted
+        return trusted, contested
     # The sample's plane is too rough to judge remote rows: they wait for the fit to all the others.
     found = rows.judge(trusted.astype(float))
     variance = quadratic_form(design, found.fit.covariance)
     limit = cutoff(FIRST_ALARM / len(trusted), found.dof) * max(found.scale, search.resolution)
     ordinary = variance <= 2 * REMOTE_FACTOR * found.fit.variance[trusted].mean()
-    return ordinary & (np.abs(y - design @ found.fit.coef) <= limit)
+    return ordinary & (np.abs(y - design @ found.fit.coef) <= limit), False
 
 
 def _scale(search: Search, theta: Array) -> float:

@@ -14,19 +14,25 @@ from robust_core.automatic.trust import Judgement, Rows
 
 ROUNDS = 7
 # An account that trusts fewer rows has to be this much likelier, in logarithm.
-BENEFIT_OF_DOUBT = 2.0
+BENEFIT_OF_DOUBT = 1.5
+STRAY_COST = 0.1
+CLOSE = 0.5
 
 
-def likeliest_trusted(rows: Rows, starts: Mask, weights: Array) -> Mask:
-    """Settle each of `starts`, and choose among the results; `weights` are the search's."""
+def likeliest_account(rows: Rows, starts: Mask, weights: Array) -> tuple[Mask, Mask]:
+    """Settle each of `starts`; returns the rows to trust, and those that a close rival rejects.
+
+    `weights` are the search's, so that a clump has no more say here than it had there.
+    """
     settled = rows.settle(starts[_distinct(starts)], ROUNDS)
     distinct = _distinct(settled.trusted)
     trusted = settled.trusted[distinct]
     if len(distinct) == 1:
-        return trusted[0]
+        return trusted[0], ~trusted[0]
     scores = np.array([_log_likelihood(rows, settled, index, weights) for index in distinct])
     plausible = scores >= scores.max() - BENEFIT_OF_DOUBT
-    return trusted[np.lexsort([scores, trusted.sum(axis=1), plausible])[-1]]
+    chosen = np.lexsort([scores, trusted.sum(axis=1), plausible])[-1]
+    return trusted[chosen], ~trusted[scores >= scores[chosen] - CLOSE].all(axis=0)
 
 
 def _log_likelihood(rows: Rows, settled: Judgement, index: int, weights: Array) -> float:
@@ -45,7 +51,7 @@ def _log_likelihood(rows: Rows, settled: Judgement, index: int, weights: Array) 
         + _labels(weights[~remote], trusted[~remote])
         - _labels(weights, trusted)
     )
-    return float(noise + strays[-1] - outside.sum() / 2 * np.log(variance))
+    return float(noise + strays[-1] - outside.sum() * (np.log(variance) / 2 + STRAY_COST))
 
 
 def _labels(weights, trusted):

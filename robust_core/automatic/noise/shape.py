@@ -17,7 +17,7 @@ _LEANING += [(tail, 2.5) for tail in (0.2, 0.35, 0.5, 0.7, 0.95)]
 TAILS, SKEWS = np.array(_SYMMETRIC + _LEANING + [(tail, -skew) for tail, skew in _LEANING]).T
 
 GROUP_SHARE = 0.03
-EVIDENCE = 4.0  # the log-likelihood by which a shape must beat the Gaussian
+EVIDENCE = 3.0  # the log-likelihood by which a shape must beat the Gaussian
 SKEW_EVIDENCE = 2.0  # and a skewed shape the symmetric ones
 MIN_ROWS = 30  # fewer cannot tell a heavy tail from a few outliers
 MAX_ROWS = 3000  # evenly ranked residuals stand in for the rest

@@ -10,7 +10,7 @@ from robust_core.arrays import Array
 from robust_core.automatic.trust import Judgement
 
 # The chances of finding an uneven spread where there is none: along the level, and along any feature.
-LEVEL_ALARM = 0.006
+LEVEL_ALARM = 0.01
 FEATURE_ALARM = 0.003
 MIN_ROWS = 25
 MIN_RATIO = 1.5  # a spread that varies less than this over most rows is not worth a word
