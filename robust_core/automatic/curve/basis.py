@@ -1,0 +1,83 @@
+"""The RBF kernel with one length scale per column, as a short list of features."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from robust_core.arrays import Array
+from robust_core.kernels import Kernel
+
+RBF = Kernel("rbf", gamma=0.5)  # on columns divided by their length scales
+
+_NEGLIGIBLE = 0.3  # prior variance left out, summed over the rows, in units of the noise variance
+_ROUNDING = 1e-13  # a smaller pivot is rounding error
+_TIE_BREAK = 1e-3  # favours earlier rows, so that rounding never decides between equal pivots
+_BLOCK_ROWS = 4_096  # the kernel's values for a large table are never held whole
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """Features whose inner products are the kernel (Nyström's method).
+
+    Unlike a `FeatureMap` it picks only as many landmarks as the fit can tell apart from the
+    noise: a few dozen for a smooth curve, however many rows there are.
+    """
+
+    lengths: Array
+    landmarks: Array  # divided by the lengths
+    factor: Array  # the lower Cholesky factor of the landmarks' Gram matrix
+
+    @classmethod
+    def fit(cls, Z: Array, lengths: Array, ridge_per_row: float, max_rank: int) -> Self:
+        """A pivoted Cholesky factorisation: each landmark is the row of Z least well expressed.
+
+        That rule would hand the landmarks to outliers, so Z must hold trusted rows only.
+        """
+        points = Z / lengths
+        tolerance = max(_NEGLIGIBLE * ridge_per_row, _ROUNDING)
+        priority = np.linspace(1, 1 - _TIE_BREAK, len(Z))
+        features = np.empty((min(max_rank, len(Z)), len(Z)))
+        unexplained = np.ones(len(Z))
+        chosen: list[int] = []
+        for rank, feature in enumerate(features):
+            row = int((unexplained * priority).argmax())
+            if chosen and unexplained[row] <= tolerance:
+                break
+            similarity = RBF(points[row : row + 1], points)[0]
+            feature[:] = similarity - features[:rank, row] @ features[:rank]
+            feature /= np.sqrt(unexplained[row])
+            unexplained -= feature**2
+            chosen.append(row)
+        return cls(lengths, points[chosen], np.tril(features[: len(chosen), chosen].T))
+
+    @property
+    def rank(self) -> int:
+        return len(self.landmarks)
+
+    def design(self, Z: Array) -> Array:
+        """A constant, then the features."""
+        design = np.ones((len(Z), 1 + self.rank))
+        for rows in blocks(len(Z)):
+            design[rows, 1:] = solve_triangular(
+                self.factor,
+                RBF(Z[rows] / self.lengths, self.landmarks).T,
+                lower=True,
+                check_finite=False,
+            ).T
+        return design
+
+    def penalty(self, ridge: float) -> Array:
+        """The ridge penalty on each column of the design; the constant is free."""
+        return np.r_[0.0, np.full(self.rank, ridge)]
+
+
+def unexplained(design: Array) -> Array:
+    """The share of the prior variance at each row that the features miss; 1 far from the data."""
+    features = design[:, 1:]
+    return np.maximum(1 - np.einsum("ij,ij->i", features, features), 0)
+
+
+def blocks(rows: int) -> list[slice]:
+    return [slice(start, start + _BLOCK_ROWS) for start in range(0, rows, _BLOCK_ROWS)]

@@ -1,0 +1,74 @@
+"""Length scales and ridge ratio by marginal likelihood (Rasmussen and Williams, 2006, ch. 5)."""
+
+import numpy as np
+from scipy.linalg import cho_solve, solve_triangular
+from scipy.optimize import minimize
+
+from robust_core.arrays import Array
+from robust_core.automatic.curve.basis import RBF, Basis
+from robust_core.automatic.curve.points import RESOLUTION, Points, Smoothness
+
+LENGTH_RANGE = (0.005, 1e3)  # in robust SDs; the longest switches a column off
+RIDGE_RANGE = (1e-9, 1e3)  # from noise-free data to pure noise
+MAX_EVALUATIONS = 40
+SETTLED = 0.05  # a gain in deviance, or its slope, this small is far inside the sampling error
+
+
+def tuned(points: Points, start: Smoothness) -> Smoothness:
+    """The maximum of the marginal likelihood that lies uphill from `start`."""
+    bounds = np.log([LENGTH_RANGE] * points.Z.shape[1] + [RIDGE_RANGE])
+    origin = np.log(np.r_[start.lengths, start.ridge]).clip(*bounds.T)
+    first = deviance(points, _from_logs(origin))
+    # The optimiser's first step is the slope itself: this unit keeps that step short.
+    unit = max(float(np.linalg.norm(first[1])), 1.0)
+
+    def cost(logs: Array) -> tuple[float, Array]:
+        value, slope = first if (logs == origin).all() else deviance(points, _from_logs(logs))
+        return (value - first[0]) / unit, slope / unit
+
+    limits = {"maxfun": MAX_EVALUATIONS, "maxls": 5, "gtol": SETTLED / unit, "ftol": SETTLED / unit}
+    found = minimize(cost, origin, jac=True, method="L-BFGS-B", bounds=bounds, options=limits)
+    return _from_logs(found.x)
+
+
+def deviance(points: Points, smoothness: Smoothness) -> tuple[float, Array]:
+    """−2 log restricted likelihood at the best noise variance, and its slope in the logarithms."""
+    basis, ridge, weights = points.basis(smoothness), smoothness.ridge, points.weights
+    design = basis.design(points.Z)
+    weighted = design * weights[:, None]
+    factor = np.linalg.cholesky(design.T @ weighted + np.diag(basis.penalty(ridge)))
+    inverse = cho_solve((factor, True), np.eye(len(factor)), check_finite=False)
+    coef = cho_solve((factor, True), points.y @ weighted, check_finite=False)
+    residuals, theta = points.y - design @ coef, coef[1:]
+
+    freedom = max(weights.sum() - 1, 1)
+    variance = (weights @ residuals**2 + ridge * theta @ theta) / freedom + RESOLUTION**2
+    value = freedom * np.log(2 * np.pi * np.e * variance)
+    value += 2 * np.log(np.diag(factor)).sum() - basis.rank * np.log(ridge)
+
+    # The slope with respect to the kernel matrix, times the features on one side and on both.
+    pull = theta / variance
+    one_side = weighted @ inverse[:, 1:] - np.outer(weights * residuals, pull)
+    both_sides = np.eye(basis.rank) - ridge * (inverse[1:, 1:] + np.outer(theta, pull))
+    by_length = _length_slopes(basis, points.Z, one_side, both_sides)
+    return value, np.r_[by_length, -np.trace(both_sides)]
+
+
+def _from_logs(logs: Array) -> Smoothness:
+    return Smoothness(np.exp(logs[:-1]), float(np.exp(logs[-1])))
+
+
+def _length_slopes(basis: Basis, Z: Array, one_side: Array, both_sides: Array) -> Array:
+    """The chain rule through the rows' and the landmarks' similarity to the landmarks."""
+
+    def on_landmarks(slope: Array) -> Array:
+        return solve_triangular(basis.factor, slope.T, lower=True, trans="T", check_finite=False).T
+
+    def stretch(points: Array, slope: Array) -> Array:
+        """Σ slope · similarity · (point − landmark)², for each column."""
+        pairs = slope * RBF(points, basis.landmarks)
+        cross = (points * (pairs @ basis.landmarks)).sum(axis=0)
+        return pairs.sum(axis=1) @ points**2 + pairs.sum(axis=0) @ basis.landmarks**2 - 2 * cross
+
+    of_rows = stretch(Z / basis.lengths, on_landmarks(one_side))
+    return 2 * of_rows - stretch(basis.landmarks, on_landmarks(on_landmarks(both_sides).T))

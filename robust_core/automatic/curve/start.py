@@ -1,0 +1,66 @@
+"""Robust curves of a given smoothness, from which the search takes its first trusted rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from robust_core.arrays import Array, Mask
+from robust_core.automatic.curve.points import RESOLUTION, Points, Smoothness
+from robust_core.automatic.ridge import Ridge
+from robust_core.automatic.row_weights import crowding
+from robust_core.automatic.scale import closeness, rescaled, s_scale
+
+MAX_RANK = 100  # a start has only to tell the outliers from the rest
+CLUMP_ZOOM = 4  # a curve can follow a far narrower clump than a line can
+QUANTILE_STEPS = 5
+BISQUARE_STEPS = 4
+BISQUARE_WIDENING = 1.4  # the S-estimator's own reach would cut off the curve's peaks
+CORE_CUT = 2.5  # SDs
+CORE_VARIANCE = 0.9113  # of a standard Gaussian cut there
+
+
+def clump_votes(points: Points) -> Array:
+    """Row weights under which a tight clump, in the features and the response, counts as few."""
+    return points.weights * crowding(CLUMP_ZOOM * np.column_stack([points.Z, points.y]))
+
+
+def start_residuals(
+    points: Points, votes: Array, smoothness: Smoothness, levels: list[float]
+) -> Array:
+    """Leave-one-out residuals of one curve for each quantile level, shape (levels, rows).
+
+    A quantile curve is convex, so it needs no start; Tukey's weights then free it of the
+    outliers. Where these all lie on one side they can be the majority over a short stretch,
+    which the median follows and the quartile on the other side does not.
+    """
+    basis = replace(points, max_rank=MAX_RANK).basis(smoothness)
+    design, penalty = basis.design(points.Z), basis.penalty(smoothness.ridge)
+
+    def refit(weights: Array) -> Array:
+        return Ridge.fit(design, points.y, votes * weights, penalty).loo_residuals
+
+    level = np.array(levels)[:, None]
+    residuals = np.tile(points.y, (len(levels), 1))
+    for _ in range(QUANTILE_STEPS):
+        size = np.abs(residuals)
+        corner = np.median(size, axis=1, keepdims=True) / 2 + RESOLUTION
+        tilt = 2 * np.where(residuals > 0, level, 1 - level)
+        residuals = refit(tilt / np.maximum(1, size / corner))
+    scale = s_scale(residuals, votes)
+    for _ in range(BISQUARE_STEPS):
+        residuals = refit(closeness(residuals**2, BISQUARE_WIDENING * scale + RESOLUTION) ** 2)
+        scale = rescaled(residuals**2, votes / votes.sum(), scale)
+    return residuals
+
+
+def core(residuals: Array) -> Mask:
+    """The smallest majority of rows that holds all those within 2.5 of its own SDs.
+
+    Growing from the inside stops at the first gap. Shrinking from the outside would keep a
+    large group of outliers, which inflates the SD enough to cover itself.
+    """
+    size = np.sort(np.abs(residuals))
+    counts = np.arange(1, len(size) + 1)
+    reach = CORE_CUT * np.sqrt(np.cumsum(size**2) / counts / CORE_VARIANCE + RESOLUTION**2)
+    closed = (np.r_[size[1:], np.inf] > reach) & (counts > len(size) / 2)
+    return np.abs(residuals) <= size[closed.argmax()]
