@@ -13,20 +13,30 @@ Indices = NDArray[np.intp]
 MAD_TO_SD = 1.482602218505602  # for Gaussian data
 
 
+def median(values: Array) -> float:
+    """Of a vector. Several times faster than `np.median`, whose partition is not vectorised."""
+    middle = len(values) // 2
+    parted = np.partition(values, middle)
+    return float(
+        parted[middle] if len(values) % 2 else (parted[:middle].max() + parted[middle]) / 2
+    )
+
+
 def robust_spread(values: Array, axis: int = 0) -> Array:
     """The MAD along `axis`, in units of a Gaussian SD; 0 only where the values are constant.
 
     Where over half the values tie, as in an indicator column, the MAD is 0. The median
     distance of the other values from the tie takes its place, which one wild cell cannot inflate.
     """
-    return np.apply_along_axis(_spread, axis, values)
+    return np.apply_along_axis(lambda column: _centre_and_spread(column)[1], axis, values)
 
 
-def _spread(values: Array) -> float:
-    distance = np.abs(values - np.median(values))
-    if mad := np.median(distance):
-        return float(MAD_TO_SD * mad)
-    return float(np.median(distance[distance > 0])) if distance.any() else 0.0
+def _centre_and_spread(values: Array) -> tuple[float, float]:
+    centre = median(values)
+    distance = np.abs(values - centre)
+    if mad := median(distance):
+        return centre, MAD_TO_SD * mad
+    return centre, median(distance[distance > 0]) if distance.any() else 0.0
 
 
 def weighted_median(values: Array, weights: Array) -> float:
@@ -47,8 +57,9 @@ class Standardiser:
 
     @classmethod
     def fit(cls, X: Array) -> Self:
-        spread = robust_spread(X)
-        return cls(np.median(X, axis=0), np.where(spread > 0, spread, 1.0))
+        centre, spread = np.reshape([_centre_and_spread(column) for column in X.T], (-1, 2)).T
+        return cls(centre, np.where(spread > 0, spread, 1.0))
 
     def transform(self, X: Array) -> Array:
-        return (X - self.centre) / self.spread
+        centred = X - self.centre
+        return np.divide(centred, self.spread, out=centred)

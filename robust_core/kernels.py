@@ -68,16 +68,22 @@ class Kernel:
             )
         if self.gamma is not None and not 0 < self.gamma < np.inf:
             raise ValueError(f"The kernel's gamma must be a positive number, not {self.gamma}.")
+        if self.degree < 1 or self.degree % 1:
+            raise ValueError(f"The degree must be a whole number from 1 up, not {self.degree}.")
 
     def __call__(self, X: Array, Z: Array) -> Array:
-        if not callable(self.kind):
-            return KERNELS[self.kind].gram(X, Z, self.gamma or 1 / X.shape[1], self.degree)
-        gram = np.asarray(self.kind(X, Z), dtype=float)
+        with np.errstate(over="ignore", invalid="ignore"):
+            if callable(self.kind):
+                gram = np.asarray(self.kind(X, Z), dtype=float)
+            else:
+                gram = KERNELS[self.kind].gram(X, Z, self.gamma or 1 / X.shape[1], self.degree)
         if gram.shape != (len(X), len(Z)):
             raise ValueError(
                 "A kernel function must take two matrices and return one value per pair of "
                 f"rows: expected shape {(len(X), len(Z))}, got {gram.shape}."
             )
+        if not np.isfinite(gram).all():
+            raise ValueError("The kernel's values are too large to compute with, or not numbers.")
         return gram
 
 

@@ -14,6 +14,7 @@ TRUTH = "#009e73"  # the true curve, and whatever is proved
 OUTLIER = "#d55e00"
 DOUBTFUL = "#cc79a7"
 REGULAR = "#7f8b99"  # ordinary rows, guide lines and notes
+HIGH_LEVERAGE = "#8c6bd1"
 SELECTED = "#56b4e9"
 OTHER_FITS = ("#cc79a7", "#56b4e9", "#8c6bd1", "#a39500", "#7f8b99")  # pair each with a dash
 DASHES = ("dashdot", "dot", "longdash", "longdashdot", "dash")
