@@ -105,3 +105,24 @@ def _corrected(column: str, cells: pd.Series, new: dict[int, Any]) -> pd.Series:
     result = cells.copy()
     result.iloc[list(new)] = values.astype(cells.dtype).array
     return result
+
+
+def change_log(table: Table, edits: Edits, names: pd.Series) -> pd.DataFrame:
+    """One line for each cell corrected and each row kept or excluded, in the table's order."""
+    lines = [
+        (at, edits.actions[at], None, None, None)
+        for at in np.flatnonzero(edits.kept | edits.excluded)
+    ]
+    for column, positions in edits.corrected.items():
+        stray = {cell.row: cell.text for cell in table.stray if cell.column == column}
+        old, new = table.frame[column].iloc[positions], edits.frame[column].iloc[positions]
+        lines += [
+            (at, "correct", column, stray.get(label) if pd.isna(before) else before, after)
+            for at, (label, before), after in zip(positions, old.items(), new, strict=True)
+        ]
+    log = pd.DataFrame(lines, columns=["at", "action", "column", "old", "new"], dtype=object)
+    log = log.sort_values("at", kind="stable")
+    positions = log.pop("at").to_numpy(dtype=int)
+    log.insert(0, "file_row", table.file_rows[positions])
+    log.insert(1, "name", names.array[positions])
+    return log.set_axis(names.index[positions])

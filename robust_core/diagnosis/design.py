@@ -47,10 +47,14 @@ class Design:
         return list(self.encodings)
 
     @property
+    def columns(self) -> dict[str, Encoding]:
+        """The encodings of the response and the features."""
+        return {self.response: self.target, **self.encodings}
+
+    @property
     def log(self) -> tuple[str, ...]:
         """The columns on a log scale."""
-        used = (self.target, *self.encodings.values())
-        return tuple(each.column for each in used if isinstance(each, Number) and each.log)
+        return tuple(n for n, each in self.columns.items() if isinstance(each, Number) and each.log)
 
     @cached_property
     def terms(self) -> dict[str, list[str]]:
@@ -67,8 +71,7 @@ class Design:
     def numbers(self) -> dict[str, Array]:
         """The response and each feature as one number per usable row, before any logarithm."""
         frame = self.edits.frame
-        used = (self.target, *self.encodings.values())
-        return {each.column: each.numbers(frame[each.column])[self.positions] for each in used}
+        return {n: each.numbers(frame[n])[self.positions] for n, each in self.columns.items()}
 
     @cached_property
     def X(self) -> pd.DataFrame:
@@ -128,7 +131,11 @@ def build_design(
     usable = _usable_rows(edits, [response, *chosen], logged)
     cells = {name: edits.frame[name][usable] for name in (response, *chosen)}
     constant = _constant_features(cells, response)
-    encodings = {n: encoding_for(n, cells[n], n in logged) for n in chosen if n not in constant}
+    if constant:  # a feature that is dropped should cost no rows
+        chosen = [name for name in chosen if name not in constant]
+        usable = _usable_rows(edits, [response, *chosen], logged)
+        cells = {name: edits.frame[name][usable] for name in chosen}
+    encodings = {n: encoding_for(n, cells[n], n in logged) for n in chosen}
     _check_size(int(usable.sum()), len(usable), encodings)
     notes = [f"'{name}' is the same on every usable row, so it is not used." for name in constant]
     target = Number(response, response in logged)

@@ -48,6 +48,10 @@ class Encoding(ABC):
         """The model's columns, of shape (len(numbers), len(names))."""
         return numbers[:, None]
 
+    def effect(self, numbers: Array, slopes: Array) -> Array:
+        """`expand(numbers) @ slopes`."""
+        return self.expand(numbers)[:, 0] * slopes[0]
+
     def cells(self, numbers: Array) -> Any:
         """The inverse of `numbers`: an array of values as the user knows them."""
         return numbers
@@ -78,6 +82,10 @@ class Number(Encoding):
     def to_scale(self, numbers: Array) -> Array:
         """From the column's own units to the scale on which it is modelled."""
         return np.log(np.where(numbers > 0, numbers, np.nan)) if self.log else numbers
+
+    def log_slope(self, numbers: Array) -> Array:
+        """The logarithm of `to_scale`'s derivative, which converts densities between the two."""
+        return -self.to_scale(numbers) if self.log else np.zeros(len(numbers))
 
     def from_scale(self, scaled: Array) -> Array:
         return np.exp(np.minimum(scaled, np.log(LARGEST_NUMBER))) if self.log else scaled
@@ -129,6 +137,9 @@ class Category(Encoding):
 
     def expand(self, numbers: Array) -> Array:
         return (numbers[:, None] == np.arange(1, len(self.levels))).astype(float)
+
+    def effect(self, numbers: Array, slopes: Array) -> Array:
+        return np.append(0, slopes)[numbers.astype(int)]
 
     def cells(self, numbers: Array) -> Any:
         return np.array(self.levels, dtype=object)[numbers.astype(int)]

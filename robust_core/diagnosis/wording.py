@@ -1,5 +1,6 @@
 """Numbers and lists as they read in a sentence."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,3 +24,13 @@ def shown(value: Any) -> str:
     if isinstance(value, pd.Timestamp) and value == value.normalize():
         return str(value.date())
     return str(value)
+
+
+def about(value: float, unit: float | None = None) -> str:
+    """An estimate, to the place of the third digit of `unit`, which by default is itself."""
+    size = abs(value if unit is None else unit)
+    return shown(round(float(value), 2 - math.floor(math.log10(size or 1))) + 0.0)
+
+
+def off_by(response: str, residual: float) -> str:
+    return f"{response} is {about(abs(residual))} {'above' if residual > 0 else 'below'} the fit"

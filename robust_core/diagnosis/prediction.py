@@ -1,0 +1,68 @@
+"""Predict the response for values that the user types in."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from robust_core.arrays import Array
+from robust_core.diagnosis.assessment import Assessment
+from robust_core.diagnosis.columns import find_column, quoted
+from robust_core.diagnosis.encodings import Category, Date, Encoding, Number
+
+
+class Prediction(NamedTuple):
+    """In the response's own units. An adopted estimator has no intervals.
+
+    Attributes:
+        value: The fit.
+        confidence: The interval for the fit itself.
+        prediction: The interval for a new row.
+        outside: The features whose values lie beyond those of the trusted rows.
+    """
+
+    value: float
+    confidence: tuple[float, float] | None
+    prediction: tuple[float, float] | None
+    outside: list[str]
+
+
+def predict_typed(
+    assessment: Assessment, values: Mapping[Hashable, Any], level: float
+) -> Prediction:
+    design = assessment.design
+    given = {find_column(design.table.frame, name): value for name, value in values.items()}
+    if absent := [name for name in design.features if name not in given]:
+        raise ValueError(f"A prediction needs a value for {quoted(absent)}.")
+    numbers = {name: _number(each, given[name]) for name, each in design.encodings.items()}
+    X, in_units = design.expand(numbers), design.target.from_scale
+
+    def interval(kind: str) -> tuple[float, float] | None:
+        if not assessment.automatic:
+            return None
+        low, high = in_units(assessment.model.predict_interval(X, level, kind)[0]).tolist()
+        return low, high
+
+    seen = {name: design.numbers[name][~assessment.outlier] for name in numbers}
+    outside = [n for n in numbers if not seen[n].min() <= numbers[n][0] <= seen[n].max()]
+    value = float(in_units(assessment.predict(X))[0])
+    return Prediction(value, interval("confidence"), interval("prediction"), outside)
+
+
+def _number(encoding: Encoding, value: Any) -> Array:
+    number = encoding.numbers(pd.Series([value]))
+    if np.isnan(number[0]):
+        raise ValueError(f"'{encoding.column}' needs {_wanted(encoding)}, not {value!r}.")
+    return number
+
+
+def _wanted(encoding: Encoding) -> str:
+    match encoding:
+        case Category(levels=levels):
+            return f"one of {quoted(sorted(levels), 'or')}"
+        case Date():
+            return "a date"
+        case Number(log=True):
+            return "a positive number"
+    return "a number"

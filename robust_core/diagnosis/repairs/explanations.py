@@ -1,0 +1,230 @@
+"""The rival explanations of a flagged row, each with its likelihood.
+
+Named faults compete with "this cell is just wrong" and "this row is of another kind". Without
+those rivals, the best of a hundred repairs would always look convincing.
+"""
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logsumexp
+
+from robust_core.arrays import Array, Indices
+from robust_core.diagnosis.encodings import Category
+from robust_core.diagnosis.repairs.profiles import log_cauchy
+from robust_core.diagnosis.repairs.slips import is_placeholder, slips
+from robust_core.diagnosis.repairs.suspects import FITS_WITHIN, Suspects, log_noise
+
+# Shares of one column's faults, beside those of the slips.
+_PLACEHOLDER_SHARE = 0.08
+_UNKNOWN_SHARE = 0.15
+_SWAP_SHARE = 0.04  # with the next column; less with columns further away
+_TRADE_SHARE = 0.04
+_WRONG_LEVEL_SHARE = 0.1
+# Shares of all faults: a row may be off the fit with nothing mistyped at all.
+_ODD_RESPONSE_SHARE = 0.1
+_OTHER_KIND_SHARE = 0.1
+
+_SWAP_REACH = 6  # columns
+_MOST_LEVELS_TRIED = 20
+_BANDS = 12  # equal shares of a feature's values, over which its unknown right value is summed
+_PLACEHOLDER_DENSITY = 100.0  # per spread: a placeholder is one of few exact values
+_NEAR_MISS = 8.0  # standard deviations: the usual size of a small gross error
+_TIGHTEST_GROUP = 0.05  # in spreads of a feature
+
+
+class Kind(Enum):
+    SLIP = auto()  # the right value can be worked out; a wrong category is one too
+    SWAP = auto()  # two cells of a row changed places
+    TRADE = auto()  # a cell changed places with that of another row
+    PLACEHOLDER = auto()
+    UNKNOWN = auto()  # the cell, or with no column the whole row, is wrong in no known way
+
+
+class Fault(NamedTuple):
+    """One way that a row goes wrong, and its share of all faults."""
+
+    kind: Kind
+    columns: tuple[str, ...]
+    share: float
+    cause: str = ""
+
+
+class Explanation(NamedTuple):
+    """The suspects that a fault could explain, and the value that would fit in its first column."""
+
+    fault: Fault
+    rows: Indices
+    log_likelihood: Array
+    values: Array
+
+
+def explain(suspects: Suspects, partners: Indices) -> list[Explanation]:
+    """Every explanation of every suspect."""
+    design = suspects.design
+    each = 1 / len(design.numbers)
+    found = [*_wrong_response(suspects, each), _other_kind(suspects), *_swaps(suspects, each)]
+    for name in design.numbers:
+        if name in suspects.profiles:
+            found += _slips(suspects, name, each)
+        if name in suspects.profiles and name != design.response:
+            found += _wrong_feature(suspects, name, each)
+        if isinstance(encoding := design.encodings.get(name), Category):
+            found += _wrong_levels(suspects, encoding, each)
+    found += list(_trades(suspects, partners, found, each))
+    return [explanation for explanation in found if len(explanation.rows)]
+
+
+def trading_partners(suspects: Suspects) -> Indices:
+    """For each suspect, the one that is as far off in the other direction; or itself, if none."""
+    residuals, everyone = suspects.residuals, suspects.all
+    order = np.argsort(residuals)
+    above = np.searchsorted(residuals[order], -residuals)
+    nearest = order[np.clip([above - 1, above], 0, len(order) - 1)]
+    options = np.vstack([np.clip([everyone - 1, everyone + 1], 0, len(order) - 1), nearest])
+    mismatch = np.abs(residuals[options] + residuals) / (np.sqrt(2) * suspects.noise)
+    neighbours = np.abs(suspects.places[options] - suspects.places) == 1
+    partners = options[np.argmin(mismatch - FITS_WITHIN * neighbours, axis=0), everyone]
+    return np.where(partners[partners] == everyone, partners, everyone)
+
+
+def _slips(suspects: Suspects, name: str, each: float) -> Iterator[Explanation]:
+    for cause, share, right, log_odds in slips(suspects.profiles[name], suspects.written[name]):
+        rows, likelihood = suspects.try_out({name: right})
+        fault = Fault(Kind.SLIP, (name,), share * each, cause)
+        yield Explanation(fault, rows, likelihood + log_odds[rows], right[rows])
+
+
+def _swaps(suspects: Suspects, each: float) -> Iterator[Explanation]:
+    used, written = suspects.design.numbers, suspects.written
+    for (left, first), (right, second) in combinations(enumerate(suspects.profiles), 2):
+        if right - left <= _SWAP_REACH and (first in used or second in used):
+            rows, likelihood = suspects.try_out({first: written[second], second: written[first]})
+            pair = (first, second) if first in used else (second, first)
+            fault = Fault(Kind.SWAP, pair, _SWAP_SHARE * each / (right - left))
+            yield Explanation(fault, rows, likelihood, written[pair[1]][rows])
+
+
+def _trades(
+    suspects: Suspects, partners: Indices, others: list[Explanation], each: float
+) -> Iterator[Explanation]:
+    """One trade explains two rows, so it also gains by what it does for the partner."""
+    otherwise = np.full(len(partners), -np.inf)
+    for fault, rows, likelihood, _ in others:
+        otherwise[rows] = np.logaddexp(otherwise[rows], likelihood + np.log(fault.share))
+    table_rows = len(suspects.design.positions)
+    neighbours = np.abs(suspects.places[partners] - suspects.places) == 1
+    # The chance of trading with that very row, over the chance that it has a fault of its own.
+    log_odds = np.log((0.25 * neighbours + 0.5 / table_rows) * table_rows / len(partners))
+    for name in suspects.profiles:
+        if name in suspects.design.numbers:
+            right = suspects.written[name][partners]
+            likelihood = np.full(len(partners), -np.inf)
+            np.put(likelihood, *suspects.try_out({name: right}))
+            likelihood += log_odds + (likelihood - otherwise)[partners]
+            rows = np.flatnonzero(np.isfinite(likelihood))
+            fault = Fault(Kind.TRADE, (name,), _TRADE_SHARE * each)
+            yield Explanation(fault, rows, likelihood[rows], right[rows])
+
+
+def _wrong_levels(suspects: Suspects, category: Category, each: float) -> Iterator[Explanation]:
+    name, count = category.column, len(category.levels)
+    frequency = np.bincount(suspects.usual[name].astype(int), minlength=count) + 1
+    fault = Fault(Kind.SLIP, (name,), _WRONG_LEVEL_SHARE * each, "may be the wrong category")
+    for level in range(min(count, _MOST_LEVELS_TRIED)):
+        right = np.full(len(suspects.all), float(level))
+        rows, likelihood = suspects.try_out({name: right})
+        written = suspects.written[name][rows].astype(int)
+        log_odds = np.log(frequency[level] / frequency[written] / (count - 1))
+        yield Explanation(fault, rows, likelihood + log_odds, right[rows])
+
+
+def _wrong_response(suspects: Suspects, each: float) -> Iterator[Explanation]:
+    name = suspects.design.response
+    fitting = suspects.design.target.from_scale(suspects.fitted)
+    fault = Fault(Kind.UNKNOWN, (name,), _UNKNOWN_SHARE * each + _ODD_RESPONSE_SHARE)
+    yield Explanation(fault, suspects.all, _log_gross_error(suspects), fitting)
+    yield _placeholder(suspects, name, each, np.zeros(len(fitting)), fitting)
+
+
+def _wrong_feature(suspects: Suspects, name: str, each: float) -> Iterator[Explanation]:
+    profile = suspects.profiles[name]
+    likelihood, fitting = _without_feature(suspects, name)
+    likelihood += suspects.dependence.log_gain(suspects.all, {name: fitting})
+    likelihood -= suspects.log_density(name)
+    wild = profile.log_wild_density(suspects.written[name])
+    fault = Fault(Kind.UNKNOWN, (name,), _UNKNOWN_SHARE * each)
+    yield Explanation(fault, suspects.all, likelihood + wild, fitting)
+    yield _placeholder(suspects, name, each, likelihood, fitting)
+
+
+def _placeholder(
+    suspects: Suspects, name: str, each: float, rest_of_row: Array, fitting: Array
+) -> Explanation:
+    profile, written = suspects.profiles[name], suspects.written[name]
+    rows = np.flatnonzero(is_placeholder(written) & profile.outside_range(written))
+    density = np.log(_PLACEHOLDER_DENSITY) + profile.log_stretch(written[rows])
+    fault = Fault(Kind.PLACEHOLDER, (name,), _PLACEHOLDER_SHARE * each)
+    return Explanation(fault, rows, rest_of_row[rows] + density, fitting[rows])
+
+
+def _without_feature(suspects: Suspects, name: str) -> tuple[Array, Array]:
+    """The response's log density were this feature unknown, and the value that would fit best."""
+    everyone, target = suspects.all, suspects.design.target
+    edges = np.quantile(suspects.profiles[name].values, np.linspace(0, 1, _BANDS + 1))
+    fits = np.array([suspects.predict(everyone, {name: np.full(len(everyone), e)}) for e in edges])
+    written = suspects.written[target.column]
+    middle, rise = (fits[1:] + fits[:-1]) / 2, np.diff(fits, axis=0)
+    misfit = target.to_scale(written) - middle
+    noise = suspects.assessment.noise_at(target.to_scale(written))
+    bands = log_noise(misfit, np.hypot(noise, rise / 2))
+    best = bands.argmax(axis=0)
+    misfit, rise = misfit[best, everyone], rise[best, everyone]
+    along = np.divide(misfit, rise, out=np.zeros_like(rise), where=np.abs(misfit) < np.abs(rise))
+    fitting = edges[best] + (0.5 + along).clip(0, 1) * np.diff(edges)[best]
+    return logsumexp(bands, axis=0) - np.log(_BANDS) + target.log_slope(written), fitting
+
+
+def _other_kind(suspects: Suspects) -> Explanation:
+    """The row belongs with other suspects, or with nothing in the table."""
+    target = suspects.design.target
+    alike = _log_among_others(suspects.residuals, suspects.noise)
+    alike += target.log_slope(suspects.written[target.column])
+    likelihood = np.logaddexp(alike, _log_gross_error(suspects)) - np.log(2)
+    for name in suspects.design.features:
+        if profile := suspects.profiles.get(name):
+            written, usual = suspects.written[name], suspects.log_density(name)
+            alike = _log_among_others(profile.standardised(written), _TIGHTEST_GROUP)
+            unusual = np.logaddexp(
+                alike + profile.log_stretch(written), profile.log_wild_density(written)
+            )
+            # Each feature is as usual, or in one case out of five each, alike or wild.
+            likelihood += np.logaddexp(np.log(0.6), np.log(0.2) + unusual - usual)
+    fault = Fault(Kind.UNKNOWN, (), _OTHER_KIND_SHARE)
+    return Explanation(fault, suspects.all, likelihood, np.full(len(likelihood), np.nan))
+
+
+def _log_gross_error(suspects: Suspects) -> Array:
+    """The density of a response that is wrong in no particular way, by a little or by a lot."""
+    target = suspects.design.target
+    written = suspects.written[target.column]
+    near = log_cauchy(suspects.residuals, _NEAR_MISS * suspects.noise) + target.log_slope(written)
+    far = suspects.profiles[target.column].log_wild_density(written)
+    return np.logaddexp(near, far) - np.log(2)
+
+
+def _log_among_others(values: Array, narrowest: Array | float) -> Array:
+    """Each value's density among the others, from a window that holds a few of them."""
+    count = len(values)
+    few = max(2, round(np.sqrt(count)))
+    if count <= few:
+        return np.full(count, -np.inf)
+    ordered = np.sort(values)
+    widths = ordered[few:] - ordered[:-few]
+    # The window lies to the value's left, around it or to its right, whichever is narrowest.
+    starts = np.searchsorted(ordered, values) - np.array([[0], [few // 2], [few]])
+    width = widths[starts.clip(0, len(widths) - 1)].min(axis=0)
+    return np.log((few - 1) / count / np.maximum(width, 2 * narrowest))

@@ -1,0 +1,89 @@
+"""Units that get mixed up, and how likely a column's name makes each mix-up."""
+
+from typing import NamedTuple
+
+from robust_core.diagnosis.columns import name_words
+
+# Each unit's name, and its other spellings in a column's name.
+_SPELLINGS = {
+    "kilograms": "kg kgs kilo kilos",
+    "pounds": "lb lbs",
+    "grams": "g gram",
+    "ounces": "oz",
+    "kilometres": "km kms kilometers kmh kph",
+    "miles": "mi mile mph",
+    "metres": "m meters",
+    "feet": "ft",
+    "centimetres": "cm centimeters",
+    "millimetres": "mm millimeters",
+    "inches": "in inch",
+    "litres": "l liters litre liter",
+    "gallons": "gal",
+    "Celsius": "c degc",
+    "Fahrenheit": "f degf",
+    "kelvins": "k kelvin",
+    "seconds": "s sec secs",
+    "minutes": "min mins",
+    "hours": "h hr hrs",
+    "days": "d",
+    "weeks": "wk",
+    "months": "mo",
+    "years": "yr yrs",
+    "bar": "",
+    "psi": "",
+    "kilocalories": "kcal calories",
+    "kilojoules": "kj",
+}
+
+_LENGTH = "height length width depth"
+# In one unit, the same amount is `factor` times that in another, plus `offset`.
+_PAIRS = (
+    ("pounds", "kilograms", 2.2046226, 0, "weight mass wt"),
+    ("grams", "ounces", 28.349523, 0, "weight mass wt"),
+    ("kilometres", "miles", 1.609344, 0, "distance dist speed"),
+    ("feet", "metres", 3.2808399, 0, f"{_LENGTH} elevation altitude"),
+    ("centimetres", "inches", 2.54, 0, _LENGTH),
+    ("millimetres", "inches", 25.4, 0, "rain rainfall diameter thickness"),
+    ("litres", "gallons", 3.7854118, 0, "volume fuel"),
+    ("Fahrenheit", "Celsius", 1.8, 32, "temperature temp"),
+    ("kelvins", "Celsius", 1, 273.15, "temperature temp"),
+    ("seconds", "minutes", 60, 0, "time duration"),
+    ("minutes", "hours", 60, 0, "time duration"),
+    ("hours", "days", 24, 0, ""),
+    ("days", "weeks", 7, 0, ""),
+    ("months", "years", 12, 0, "age"),
+    ("psi", "bar", 14.503774, 0, "pressure"),
+    ("kilojoules", "kilocalories", 4.184, 0, "energy"),
+)
+
+# A mix-up's share of a column's faults, when the name gives the right unit, only what is
+# measured, nothing, or some other unit.
+_UNIT_NAMED, _QUANTITY_NAMED, _UNNAMED, _CONTRADICTED = 0.1, 0.03, 0.002, 0.0002
+
+
+class MixUp(NamedTuple):
+    """A value written in the `wrong` unit is `factor` times the `right` one, plus `offset`."""
+
+    wrong: str
+    right: str
+    factor: float
+    offset: float
+    share: float
+
+
+def mix_ups(column: str) -> list[MixUp]:
+    """Every mix-up, in both directions. Of those with the same arithmetic, the likeliest."""
+    words = set(name_words(column))
+    named = {unit for unit, more in _SPELLINGS.items() if words & {unit.lower(), *more.split()}}
+
+    def share(right: str, quantities: str) -> float:
+        if named:
+            return _UNIT_NAMED if right in named else _CONTRADICTED
+        return _QUANTITY_NAMED if words & set(quantities.split()) else _UNNAMED
+
+    found = []
+    for first, second, factor, offset, quantities in _PAIRS:
+        found.append(MixUp(first, second, factor, offset, share(second, quantities)))
+        found.append(MixUp(second, first, 1 / factor, -offset / factor, share(first, quantities)))
+    found.sort(key=lambda mix_up: mix_up.share)
+    return list({(each.factor, each.offset): each for each in found}.values())

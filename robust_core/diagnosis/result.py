@@ -1,0 +1,174 @@
+"""`diagnose`, and the `Diagnosis` that it returns."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from robust_core.diagnosis.assessment import Assessment
+from robust_core.diagnosis.decisions import Decision, change_log, positions_of
+from robust_core.diagnosis.design import Design, build_design
+from robust_core.diagnosis.findings import find_patterns
+from robust_core.diagnosis.gaps import blame_gaps
+from robust_core.diagnosis.investigation import investigate
+from robust_core.diagnosis.line import Line
+from robust_core.diagnosis.monitoring import Monitoring, monitor
+from robust_core.diagnosis.prediction import Prediction, predict_typed
+from robust_core.diagnosis.repairs.blame import Blame, Repair
+from robust_core.diagnosis.rows import row_table
+from robust_core.diagnosis.summary import coefficient_table, fit_notes, verdict
+from robust_core.estimators.robust import RobustRegressor
+from robust_core.tables import Table
+
+
+def diagnose(
+    table: Table | pd.DataFrame,
+    response: Hashable,
+    features: Iterable[Hashable] | None = None,
+    kernel: str = "auto",
+    *,
+    log: Iterable[Hashable] = (),
+    false_alarm: float = 0.05,
+    decisions: Iterable[Decision] = (),
+    estimator: Any = None,
+) -> "Diagnosis":
+    """Find the rows of a table that are wrong, why, and what the fit is without them.
+
+    Args:
+        table: The result of `read_table`, or a DataFrame. It is never changed.
+        response: The numeric column to explain.
+        features: The numbers, categories and dates that explain it. By default they are guessed.
+        kernel: "linear", "rbf" for a curve, or "auto" for a curve only where it clearly wins.
+        log: Columns to put on a log scale.
+        false_alarm: The chance that a clean table with Gaussian noise has any row flagged.
+        decisions: Rows to keep, exclude or correct.
+        estimator: A `VariationalRegressor` or `KernelGMRegressor` to use in place of the
+            automatic fit. A copy of it is fitted.
+
+    Raises:
+        ValueError: No diagnosis can be made. The message names the cause and the column.
+    """
+    if not 0 < false_alarm < 1:
+        raise ValueError(f"false_alarm must be a probability between 0 and 1, not {false_alarm}.")
+    decisions = tuple(decisions)
+    design = build_design(table, response, features, log, decisions)
+    chosen = RobustRegressor(kernel, false_alarm) if estimator is None else estimator
+    assessment, blames = investigate(design, chosen, false_alarm)
+    blames |= blame_gaps(assessment)
+    return Diagnosis(assessment, blames, kernel, false_alarm, decisions, estimator)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Diagnosis:
+    """What `diagnose` found. docs/diagnosing.md explains each part.
+
+    Attributes:
+        assessment: The fit's view of the usable rows, on the scale that was fitted.
+        blames: Why rows are flagged or left out, by their position in the table.
+        kernel, false_alarm, decisions, estimator: The settings that were asked for.
+    """
+
+    assessment: Assessment
+    blames: dict[int, Blame]
+    kernel: str
+    false_alarm: float
+    decisions: tuple[Decision, ...]
+    estimator: Any
+
+    def __repr__(self) -> str:
+        return f"<Diagnosis: {self.verdict}>"
+
+    @property
+    def design(self) -> Design:
+        return self.assessment.design
+
+    @property
+    def model(self) -> Any:
+        """The fitted estimator."""
+        return self.assessment.model
+
+    @property
+    def table(self) -> Table:
+        """The table as it was given, with no correction made."""
+        return self.design.table
+
+    @property
+    def response(self) -> str:
+        return self.design.response
+
+    @property
+    def features(self) -> list[str]:
+        return self.design.features
+
+    @property
+    def log(self) -> tuple[str, ...]:
+        return self.design.log
+
+    @property
+    def row_names(self) -> pd.Series:
+        """Each row's label and number in the file, in the order of `rows` and indexed by row id."""
+        return self.design.all_row_names
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """One line for each row of the table, under the table's index."""
+        return row_table(self.assessment, self.blames)
+
+    @cached_property
+    def verdict(self) -> str:
+        """The result in one sentence."""
+        return verdict(self.assessment, self.blames, self.least_squares)
+
+    @cached_property
+    def findings(self) -> list[str]:
+        """Sentences on what the flagged rows have in common."""
+        return find_patterns(self.assessment, self.blames)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """Sentences on the fit and the noise. Those on reading the file are `table.notes`."""
+        return fit_notes(self.assessment, self.blames, self.kernel)
+
+    @property
+    def log_helps(self) -> bool:
+        """Whether to offer a log scale for the response."""
+        return self.assessment.log_helps
+
+    @cached_property
+    def least_squares(self) -> Line:
+        """The ordinary straight line through all the usable rows."""
+        return Line.least_squares(self.design)
+
+    @cached_property
+    def monitoring(self) -> Monitoring:
+        """The residuals from least squares to fully robust, computed when first asked for."""
+        return monitor(self.assessment)
+
+    def coefficients(self) -> pd.DataFrame:
+        """A line's coefficients beside those of least squares. A curve's table is empty."""
+        return coefficient_table(self.assessment, self.least_squares)
+
+    def predict(self, values: Mapping[Hashable, Any], level: float = 0.95) -> Prediction:
+        """The response at one value of each feature, given as it would be written in the table."""
+        return predict_typed(self.assessment, values, level)
+
+    def repairs(self, row: Hashable) -> tuple[Repair, ...]:
+        """The repairs that could mend this row, the likeliest first, even if none is sure."""
+        blame = self.blames.get(positions_of(self.table.frame, [row])[0])
+        return blame.repairs if blame else ()
+
+    def suggested(self, rows: Iterable[Hashable] | None = None) -> tuple[Decision, ...]:
+        """The decisions that accept the suggestions for these rows, or for all."""
+        chosen = sorted(self.blames) if rows is None else positions_of(self.table.frame, rows)
+        blames = (self.blames[position] for position in chosen if position in self.blames)
+        return tuple(dict.fromkeys(decision for blame in blames for decision in blame.accepted))
+
+    def changes(self) -> pd.DataFrame:
+        """The log: a line for each cell corrected, and for each row kept or excluded."""
+        return change_log(self.table, self.design.edits, self.row_names)
+
+    def cleaned(self) -> pd.DataFrame:
+        """The table's frame with the corrections made and the excluded rows dropped."""
+        return self.design.edits.frame[~self.design.edits.excluded]

@@ -1,0 +1,64 @@
+"""The table of results, with one line for each row of the user's table."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from robust_core.diagnosis.assessment import Assessment
+from robust_core.diagnosis.repairs.blame import Blame
+from robust_core.diagnosis.wording import off_by
+
+# In the order of 2 × remote + flagged.
+KINDS = ("regular", "vertical outlier", "good leverage", "bad leverage", "left out")
+
+
+def row_table(assessment: Assessment, blames: dict[int, Blame]) -> pd.DataFrame:
+    """`fitted` and `residual` are in the response's own units, even under a log scale."""
+    design = assessment.design
+    frame, usable = design.table.frame, design.positions
+
+    def in_place(values: Any, otherwise: Any, dtype: Any = None) -> np.ndarray:
+        column = np.full(len(frame), otherwise, dtype)
+        column[usable] = values
+        return column
+
+    fitted = design.target.from_scale(assessment.fitted)
+    residual = design.numbers[design.response] - fitted
+    kind = in_place(2 * assessment.remote + assessment.outlier, KINDS.index("left out"))
+    column, suggestion = np.full((2, len(frame)), None)
+    reason = in_place(_plain_reasons(assessment, residual, blames), "", object)
+    for position, blame in blames.items():
+        column[position], reason[position] = blame.column, blame.reason
+        if blame.accepted:
+            suggestion[position] = blame.accepted[0].value
+    columns = {
+        "fitted": in_place(fitted, np.nan),
+        "residual": in_place(residual, np.nan),
+        "studentised": in_place(assessment.studentised, np.nan),
+        "eta": in_place(assessment.eta, np.nan),
+        "leverage": in_place(assessment.leverage, np.nan),
+        "outlier": in_place(assessment.outlier, False),
+        "doubtful": in_place(assessment.doubtful, False),
+        "kind": pd.Series(KINDS).array.take(kind),
+        "suspect_column": pd.Series(column, dtype=object),
+        "suggestion": pd.Series(suggestion, dtype=object),
+        "reason": reason,
+        "decision": design.edits.actions,
+    }
+    return pd.DataFrame(columns, copy=False).set_axis(frame.index)
+
+
+def _plain_reasons(assessment: Assessment, residual: Any, blames: dict[int, Blame]) -> np.ndarray:
+    """What there is to say of the usable rows in which no cell was searched for."""
+    design = assessment.design
+    reasons = np.full(len(residual), "", dtype=object)
+    reasons[assessment.remote] = "Its features are unusual, but it fits"
+    unsearched = assessment.outlier & ~np.isin(design.positions, list(blames))
+    for rows, ending in (
+        (unsearched, ""),
+        (assessment.doubtful, ": too little for a firm verdict"),
+        (design.edits.kept[design.positions], ", and you have kept it"),
+    ):
+        reasons[rows] = [off_by(design.response, value) + ending for value in residual[rows]]
+    return reasons

@@ -1,0 +1,138 @@
+"""Tell a misspelt category from a rare one.
+
+With an indicator of its own, "Nrth" would be fitted exactly and never be flagged. So it has to be
+found by its spelling, before the fit; the fit then says whether the row behaves like "North".
+"""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from robust_core.arrays import Array, Indices
+from robust_core.diagnosis.assessment import Assessment
+from robust_core.diagnosis.decisions import Decision, row_ids
+from robust_core.diagnosis.design import Design
+from robust_core.diagnosis.encodings import Category
+from robust_core.diagnosis.repairs.blame import CONFIDENT, Blame, Repair
+from robust_core.diagnosis.repairs.suspects import FITS_WITHIN, log_noise
+from robust_core.diagnosis.wording import listed
+
+Misspellings = dict[tuple[str, str], list[str]]  # a column and a level: the levels it may stand for
+
+_TIMES_COMMONER = 3  # than a lone misspelling; and up to twice that for a repeated one
+_LONG_TAIL = 3  # with this many rare levels unlike any other, rare levels are no surprise
+_SHORTEST_WORD = 3  # letters: "A" and "B", or "II" and "III", are codes and not misspellings
+_WORD = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*")  # "PlanB" has two
+
+
+def possible_misspellings(design: Design) -> Misspellings:
+    """The rare levels that are one slip of the fingers from a common one."""
+    found: Misspellings = {}
+    kept = design.edits.kept[design.positions]
+    for name, category in design.encodings.items():
+        if isinstance(category, Category):
+            codes = design.numbers[name].astype(int)
+            counts = dict(zip(category.levels, np.bincount(codes), strict=True))
+            vouched_for = set(category.cells(np.unique(codes[kept])))
+            near = _near_commoner_levels(counts)
+            found |= {(name, level): near[level] for level in near if level not in vouched_for}
+    return found
+
+
+def respelt(design: Design, misspellings: Misspellings) -> Design:
+    """The design that reads each misspelling as the first level it may stand for."""
+    encodings = dict(design.encodings)
+    for (name, wrong), (right, *_) in misspellings.items():
+        category = encodings[name]
+        assert isinstance(category, Category)
+        levels = tuple(level for level in category.levels if level != wrong)
+        encodings[name] = Category(name, levels, {**category.misspelt, wrong: right})
+    return replace(design, encodings=encodings) if misspellings else design
+
+
+def blame_spelling(
+    assessment: Assessment, column: str, wrong: str, rights: list[str], places: Indices
+) -> dict[int, Blame]:
+    """Blame for the rows at `places`, which hold `wrong`; none if they fit as none of `rights`."""
+    design = assessment.design
+    misfits = np.array([_misfits_as(assessment, column, right, places) for right in rights])
+    fitting = np.median(np.abs(misfits), axis=1) < FITS_WITHIN
+    if not fitting.any():
+        return {}
+    likelihood = np.where(fitting, log_noise(misfits, np.ones(1)).sum(axis=1), -np.inf)
+    chances = np.exp(likelihood - np.logaddexp.reduce(likelihood))
+    options = [(rights[at], float(chances[at])) for at in np.argsort(-chances) if fitting[at]]
+    cause = f"{column} '{wrong}' is misspelt"
+    sure = options[0][1] >= CONFIDENT
+    names = [f"'{right}'" for right, _ in options[: 1 if sure else None]]
+    blames = {}
+    for position in design.positions[places].tolist():
+        row = row_ids(design.table.frame)[position]
+        repairs = tuple(
+            Repair(
+                f"{cause}: '{right}' would fit", chance, (Decision(row, "correct", column, right),)
+            )
+            for right, chance in options
+        )
+        reason = f"{cause}: {listed(names, 'or')} would fit"
+        blames[position] = Blame(reason, column, repairs, cause if sure else None)
+    return blames
+
+
+def _misfits_as(assessment: Assessment, column: str, level: str, places: Indices) -> Array:
+    design = assessment.design
+    numbers = {name: values[places] for name, values in design.numbers.items()}
+    numbers[column] = design.encodings[column].numbers(pd.Series([level] * len(places)))
+    fitted = assessment.predict(design.expand(numbers))
+    return (design.y.to_numpy()[places] - fitted) / assessment.noise_at(fitted)
+
+
+def _near_commoner_levels(counts: dict[str, int]) -> dict[str, list[str]]:
+    commoner = {
+        level: [other for other in counts if counts[other] >= _TIMES_COMMONER * (2 * count - 1)]
+        for level, count in counts.items()
+    }
+    slips = {
+        level: {other: slip for other in others if (slip := _slip(level, other))}
+        for level, others in commoner.items()
+    }
+    # Among many rare names, some differ from a common one by a letter: Iran and Iraq, Ann and Anna.
+    rare_and_unlike = [level for level in counts if counts[level] <= 2 and not slips[level]]
+    innocent = {"replaced", "ending"} if len(rare_and_unlike) >= _LONG_TAIL else set()
+    near = {
+        level: [o for o, slip in slips[level].items() if slip not in innocent] for level in slips
+    }
+    meant = {level: [other for other in near[level] if not near[other]] for level in near}
+    return {level: others for level, others in meant.items() if others}
+
+
+def _slip(wrong: str, right: str) -> str | None:
+    """The kind of the one slip that turns `right` into `wrong`, if there is one."""
+    typed, meant = wrong.casefold(), right.casefold()
+    start = _shared_start(typed, meant)
+    end = _shared_start(typed[start:][::-1], meant[start:][::-1])
+    extra, missing = typed[start : len(typed) - end], meant[start : len(meant) - end]
+    if re.fullmatch(r"[\s_.'-]*", extra + missing) and not re.search(r"\d", meant):
+        return "spacing"
+    if not (extra + missing).isalpha() or _in_a_code(right, start) or _in_a_code(wrong, start, 2):
+        return None
+    if len(extra + missing) == 1:
+        return "dropped or added" if end else "ending"
+    if len(extra) == 2 and extra == missing[::-1]:
+        return "transposed"
+    if len(extra) == len(missing) == 1 and not _in_a_code(right, start, _SHORTEST_WORD + 1):
+        return "replaced"
+    return None
+
+
+def _in_a_code(text: str, place: int, shortest: int = _SHORTEST_WORD) -> bool:
+    """Whether the word at this place is too short for a typing error to be told from a new name."""
+    words = [word[0] for word in _WORD.finditer(text) if word.start() <= place <= word.end()]
+    return not words or len(words[-1]) < shortest + words[-1].isupper()
+
+
+def _shared_start(first: str, second: str) -> int:
+    differing = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differing, min(len(first), len(second)))
