@@ -1,4 +1,4 @@
-"""From a search's trusted rows to the final fit and a verdict on every row, for lines and curves."""
+"""From a search's trusted rows to the final fit and a verdict on each row, for lines and curves."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,15 +9,15 @@ import numpy as np
 from robust_core.arrays import Array, Mask
 from robust_core.automatic.fit import AutomaticFit
 from robust_core.automatic.inference import Estimate
-from robust_core.automatic.noise import learn_noise
-from robust_core.automatic.trust import Rows, leverage, leverage_cutoff
+from robust_core.automatic.noise import Learnt, learn_noise
+from robust_core.automatic.ridge import gram, quadratic_form, regularised
+from robust_core.automatic.trust import Judgement, Rows
 
 # The Bonferroni test gets this share of the false-alarm rate. The rest covers the small tables in
 # which the search, or the model of the noise, finds a pattern that is not there.
 TEST_SHARE = 0.7
-MAX_DOUBT = 0.012  # a clean row's chance of being doubtful; in large tables, once a table
-DOUBT_PER_ALARM = 20
-PRECISION = 1e-14  # of the response's size: the least noise that its digits could show
+MAX_DOUBT = 0.012  # a clean row's chance of being doubtful for the size of its residual
+DOUBT_PER_ALARM = 20  # so that by default a large clean table has about one doubtful row
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,20 +35,17 @@ class Verdict:
 
     def with_left_out(self, used: Mask, estimate: Estimate, X: Array, y: Array) -> Self:
         """Extends a verdict on the `used` rows to all of X and y, judging the others as new."""
-        studentised, hat = estimate.judge_new(X, y)
-        studentised[used], hat[used] = self.studentised, self.leverage
-        eta, doubtful = np.zeros(len(y)), np.zeros(len(y), bool)
-        eta[used], doubtful[used] = self.eta, self.doubtful
-        outliers = _outside(studentised, self.limits)
-        outliers[used] = self.outliers
-        return replace(
-            self,
-            eta=eta,
-            studentised=studentised,
-            outliers=outliers,
-            doubtful=doubtful,
-            leverage=hat,
-        )
+        studentised, leverage = estimate.judge_new(X, y)
+        fields = {
+            "eta": np.zeros(len(y)),
+            "studentised": studentised,
+            "outliers": _outside(studentised, self.limits),
+            "doubtful": np.zeros(len(y), bool),
+            "leverage": leverage,
+        }
+        for name, values in fields.items():
+            values[used] = getattr(self, name)
+        return replace(self, **fields)  # type: ignore[arg-type]
 
 
 def flag_level(rows: int, false_alarm: float) -> float:
@@ -58,7 +55,8 @@ def flag_level(rows: int, false_alarm: float) -> float:
 
 def doubt_level(rows: int, false_alarm: float) -> float:
     """The p-value below which a row is doubtful."""
-    return max(min(MAX_DOUBT, DOUBT_PER_ALARM * false_alarm / rows), flag_level(rows, false_alarm))
+    usual = min(MAX_DOUBT, DOUBT_PER_ALARM * false_alarm / rows)
+    return max(usual, 2 * flag_level(rows, false_alarm))
 
 
 def conclude(
@@ -70,40 +68,48 @@ def conclude(
     false_alarm: float,
     names: Sequence[str],
 ) -> tuple[Estimate, Verdict]:
-    """Learn the noise, judge the rows and refit. `kept` rows are trusted whatever they show."""
-    level = float(np.median(y[model.trusted]))
-    resolution = max(model.resolution, PRECISION * abs(level), 1e-100)
-    rows = Rows(
-        model.design, y - level, np.minimum(weights, 1), resolution, model.penalty,
-        cautious=model.cautious, kept=kept,
-    )  # fmt: skip
-    model, rows, judgement, noise = learn_noise(model, rows, X, level, names)
-    contested = False if noise.description else model.contested
+    """Learn the noise, judge the rows and refit. `kept` rows are trusted whatever they show.
 
-    dof, studentised = float(judgement.dof), judgement.studentised
-    limits = noise.outer_limits(flag_level(len(y), false_alarm), dof)
-    doubts = noise.outer_limits(doubt_level(len(y), false_alarm), dof)
-    # The weight falls from 1 where doubt begins to 0 where a row is flagged.
-    edges = [limits[0], doubts[0], doubts[1], limits[1]]
-    taper = np.where(kept, 1.0, np.interp(studentised, edges, [0, 1, 1, 0]))
-    eta = judgement.eta * taper
-    final = judgement if (eta == judgement.eta).all() else rows.judge(eta)
-    outliers = _outside(studentised, limits) & ~kept
-    doubtful = (taper < 1) | (eta == 0) | contested
-    verdict = Verdict(
-        eta, studentised, outliers, doubtful & ~outliers & ~kept,
-        leverage(judgement.fit), limits, float(leverage_cutoff(judgement)),
-    )  # fmt: skip
-    return Estimate.of(
-        model,
-        noise,
-        rows,
-        level,
-        weights,
-        judgement,
-        final,
-        verdict.doubtful & ~judgement.remote & (noise.shape is None),
-    ), verdict
+    A weight of 1 is one whole observation. Heavier rows pull the final fit harder, but have no
+    more say in the judging.
+    """
+    learnt = learn_noise(model, X, y, np.minimum(weights, 1), kept, names)
+    verdict = _verdict(learnt, kept, false_alarm)
+    return Estimate.of(learnt, weights, verdict.eta, verdict.doubtful), verdict
+
+
+def _verdict(learnt: Learnt, kept: Mask, false_alarm: float) -> Verdict:
+    judgement, noise, count = learnt.judgement, learnt.noise, len(kept)
+    studentised, dof = judgement.studentised, float(judgement.dof)
+    limits = noise.limits(flag_level(count, false_alarm), dof)
+    doubts = noise.limits(doubt_level(count, false_alarm), dof)
+    # A row's weight falls from 1 where doubt begins to 0 where it is flagged.
+    taper = np.interp(studentised, [limits[0], *doubts, limits[1]], [0, 1, 1, 0])
+    outliers = _outside(studentised, limits) | learnt.model.barred
+    doubtful = (taper < 1) | ~judgement.trusted
+    if noise.description is None:  # the rival accounts took the noise as even and Gaussian
+        doubtful |= learnt.model.contested
+    return Verdict(
+        eta=np.maximum(judgement.eta * taper, kept),
+        studentised=studentised,
+        outliers=outliers & ~kept,
+        doubtful=doubtful & ~(outliers | kept),
+        leverage=_unmasked_leverage(learnt.rows, judgement),
+        limits=limits,
+        leverage_cutoff=float(judgement.leverage_cutoff),
+    )
+
+
+def _unmasked_leverage(rows: Rows, judgement: Judgement) -> Array:
+    """Measures a rejected row against the ordinary trusted rows: good remote ones would mask it."""
+    rejected, leverage = ~judgement.trusted, judgement.leverage.copy()
+    if rejected.any() and (judgement.remote & ~rejected).any():
+        ordinary = gram(rows.design, judgement.fit.weights * ~judgement.remote)
+        inverse = np.linalg.inv(regularised(ordinary, rows.penalty))
+        variance = quadratic_form(rows.design[rejected], inverse)
+        noise = np.broadcast_to(rows.spread, len(rejected))[rejected] ** 2
+        leverage[rejected] = np.maximum(leverage[rejected], variance / (noise + variance))
+    return leverage
 
 
 def _outside(values: Array, limits: Array) -> Mask:

@@ -44,22 +44,32 @@ class AutomaticFit(ABC):
         """Prior variance of f(X) that the basis cannot express, over the noise variance."""
         return np.zeros(len(X))
 
+    @property
+    def beyond(self) -> Array | float:
+        """`unexplained_variance` at the training rows."""
+        return 0.0
+
+    @property
+    def barred(self) -> Mask | bool:
+        """Rows whose features are too absurd for the model to judge: outliers in any case."""
+        return False
+
     def cautious(self, variance: Array) -> Array:
         """The variance to allow for when judging a row, given that of the fit to the others."""
         return variance
 
     @property
+    @abstractmethod
     def resolution(self) -> float:
-        """The smallest noise SD to judge rows by, in the response's units."""
-        return 0.0
+        """The smallest noise SD to judge rows by: positive, and in the response's units."""
 
     def retuned(self, weights: Array) -> Self:
         """The model tuned again for row weights that follow an uneven spread (0: not trusted)."""
         return self
 
     @abstractmethod
-    def objective(self) -> tuple[Problem, Array]:
-        """The problem that the search minimised, and its minimiser as found."""
+    def objective(self) -> tuple[Problem | None, Array]:
+        """The problem that the search minimised, if it was one, and its minimiser as found."""
 
     @abstractmethod
     def restarted(self, theta: Array) -> Self:

@@ -1,18 +1,20 @@
 """The final fit as a function, with its standard errors and intervals."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from robust_core.arrays import Array
+from robust_core.arrays import Array, Mask
 from robust_core.automatic.fit import AutomaticFit
 from robust_core.automatic.line.basis import LineBasis
-from robust_core.automatic.noise import Noise
+from robust_core.automatic.noise import Learnt, Noise
 from robust_core.automatic.ridge import Ridge, gram, quadratic_form
-from robust_core.automatic.trust import Judgement, Rows
+from robust_core.automatic.trust import Judgement
+from robust_core.objective.problem import Problem
 
 # A sandwich variance leans on the rows at the edges, so it is as uncertain as a pooled variance
 # from about this share of the rows.
@@ -29,50 +31,38 @@ class Estimate:
     coef: Array
     covariance: Array
     scale: float
+    """The noise SD where the relative spread is 1, and no less than the response can show."""
     dof: float
     r_squared: float
     inverse_gram: Array
-    resolution: float
 
     @classmethod
-    def of(
-        cls,
-        model: AutomaticFit,
-        noise: Noise,
-        rows: Rows,
-        level: float,
-        weights: Array,
-        judgement: Judgement,
-        final: Judgement,
-        in_doubt,
-    ) -> Self:
-        """`judgement` is the fit before doubtful rows lost weight, and `final` the one after."""
-        fit, heavy = final.fit, np.maximum(weights, 1)
-        if (heavy > 1).any():
-            fit = Ridge.fit(rows.design, rows.y, fit.weights * heavy, rows.penalty)
-        scale = float(judgement.scale)
-        # Each row's own expected squared noise: the errors hold whatever the spread does.
-        squares = fit.residuals**2 + fit.variance * scale**2
-        pulls = np.where(in_doubt, rows.weights / rows.spread**2, fit.weights / heavy) * heavy
-        meat = gram(rows.design, pulls**2 * squares)
-        meat *= _reweighting_cost(noise, judgement)
-        meat += np.diag(scale**2 * model.penalty)
-        covariance = fit.covariance @ meat @ fit.covariance
-        around_mean = fit.weights @ (rows.y - fit.weights @ rows.y / fit.weights.sum()) ** 2
-        r_squared = 1 - fit.weights @ fit.residuals**2 / around_mean if around_mean else 1.0
-        dof = float(judgement.dof)
+    def of(cls, learnt: Learnt, weights: Array, eta: Array, doubtful: Mask) -> Self:
+        """The fit with the final weights `eta`, times the rows' own `weights`."""
+        rows, judgement = learnt.rows, learnt.judgement
+        precision = rows.steady_weights * np.maximum(weights, 1) / rows.spread**2
+        fit = judgement.fit
+        if (eta * precision != fit.weights).any():
+            fit = Ridge.fit(rows.design, rows.y, eta * precision, rows.penalty)
+        # A doubtful row may well be good, so the errors count it in full.
+        counted = doubtful & ~judgement.remote & (learnt.noise.shape is None)
+        around_mean = fit.weights @ (rows.y - np.average(rows.y, weights=fit.weights)) ** 2
         return cls(
-            model,
-            noise,
-            level,
+            learnt.model,
+            learnt.noise,
+            learnt.level,
             fit.coef,
-            covariance,
-            scale,
-            dof,
-            float(r_squared),
+            _sandwich(learnt, fit, np.maximum(eta, counted) * precision),
+            max(float(judgement.scale), rows.resolution),
+            float(judgement.dof),
+            float(1 - fit.weights @ fit.residuals**2 / around_mean) if around_mean else 1.0,
             fit.covariance,
-            rows.resolution,
         )
+
+    @cached_property
+    def objective(self) -> tuple[Problem | None, Array]:
+        """The model's, built on first use so that it costs the fit nothing."""
+        return self.model.objective()
 
     def predict(self, X: Array) -> Array:
         return self.level + self.model.basis(X) @ self.coef
@@ -87,16 +77,17 @@ class Estimate:
             multiples = np.array([-1, 1]) * self._multiple(level)
         else:
             variance += (self.scale * self.noise.relative_sd(X, fitted)) ** 2
-            multiples = self.noise.limits(1 - level, self.dof + 1)
+            multiples = self.noise.quantiles(1 - level, self.dof + 1)
         return fitted[:, None] + np.sqrt(variance)[:, None] * multiples
 
     def judge_new(self, X: Array, y: Array) -> tuple[Array, Array]:
         """The studentised residuals and leverages of rows that took no part in the fit."""
         fitted = self.predict(X)
-        variance = quadratic_form(self.model.basis(X), self.inverse_gram)
-        relative = self.noise.relative_sd(X, fitted) ** 2 + self.model.cautious(variance)
-        sd = max(self.scale, self.resolution) * np.sqrt(relative)
-        return (y - fitted) / sd, variance / (1 + variance)
+        noise = self.noise.relative_sd(X, fitted) ** 2
+        of_fit = quadratic_form(self.model.basis(X), self.inverse_gram)
+        of_fit += self.model.unexplained_variance(X)
+        sd = self.scale * np.sqrt(noise + self.model.cautious(of_fit))
+        return (y - fitted) / sd, of_fit / (noise + of_fit)
 
     def coefficients(self, features: LineBasis) -> Array:
         """The intercept and the slopes of a line, in the data's units."""
@@ -105,7 +96,7 @@ class Estimate:
         return values
 
     def table(self, features: LineBasis, level: float) -> pd.DataFrame:
-        """A line's coefficients with their errors, which are infinite where the data fix nothing."""
+        """A line's coefficients and their errors, which are infinite where the data fix none."""
         values = self.coefficients(features)
         errors = np.sqrt(quadratic_form(features.to_data_units, self.covariance))
         errors[~features.identified] = np.inf
@@ -128,6 +119,19 @@ class Estimate:
 
     def _multiple(self, level: float) -> float:
         return float(stdtrit(self._sandwich_dof, (1 + level) / 2))
+
+
+def _sandwich(learnt: Learnt, fit: Ridge, weights: Array) -> Array:
+    """The coefficients' covariance from each row's own residual, so it holds for any spread.
+
+    A row that fits itself shows little of its noise, and the pooled scale stands in for the rest.
+    The penalty adds the uncertainty that a prior leaves, as in a Gaussian process.
+    """
+    variance = learnt.judgement.scale**2
+    meat = gram(learnt.rows.design, weights**2 * (fit.residuals**2 + fit.variance * variance))
+    meat *= _reweighting_cost(learnt.noise, learnt.judgement)
+    meat += np.diag(variance * learnt.model.penalty)
+    return fit.covariance @ meat @ fit.covariance
 
 
 def _reweighting_cost(noise: Noise, judgement: Judgement) -> float:

@@ -34,11 +34,6 @@ def crowding(Z: Array) -> Array:
     return np.minimum(1, np.sort(neighbours)[len(Z) // 4] / neighbours)
 
 
-def remoteness(Z: Array) -> Array:
-    """1 for a row in the bulk of the features, falling as 1 / distance² beyond it."""
-    return 1 / np.maximum(1, outlyingness(Z))
-
-
 def outlyingness(Z: Array, weights: Array | float = 1.0) -> Array:
     """Squared robust Mahalanobis distance, in units in which the bulk of the rows ends at 1.
 

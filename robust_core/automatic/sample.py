@@ -10,7 +10,7 @@ def sample_rows(X: Array, y: Array, size: int) -> Indices:
     if len(y) <= size:
         return np.arange(len(y))
     Z = Standardiser.fit(X).transform(X)
-    return sample_standardised(Z, Standardiser.fit(y).transform(y), size)
+    return sample_standardised(Z, Standardiser.fit(y[:, None]).transform(y), size)
 
 
 def sample_standardised(Z: Array, response: Array, size: int) -> Indices:

@@ -16,7 +16,7 @@ def closeness(squares: Array, scale: Array) -> Array:
 
 
 def rescaled(squares: Array, shares: Array, scale: Array, breakdown: float = 0.5) -> Array:
-    """One Newton step, in the logarithm, towards the scale at which the mean loss is `breakdown`."""
+    """A Newton step, in the logarithm, towards the scale at which the mean loss is `breakdown`."""
     near = closeness(squares, scale)
     weight = near * near
     inside = weight @ shares

@@ -1,8 +1,7 @@
 """How well "these rows are outliers" explains some residuals, as a log-likelihood.
 
-Outliers need a distribution before two accounts of a table can be compared. Theirs is a histogram
-over sign and order of magnitude with a Dirichlet prior. It learns from the outliers themselves,
-so a group that is off by about the same amount is far likelier than as many unrelated errors.
+Outliers need a distribution before two accounts of a table can be compared. They are taken to be,
+with equal chance, scattered over signs and orders of magnitude or shifted together.
 """
 
 import numpy as np
@@ -10,41 +9,50 @@ from scipy.special import gammaln
 
 from robust_core.arrays import Array
 
-BIN_RATIO = 1.5  # between the ends of a bin: about the width of a group that is 6 SDs off
-FIRST_EDGE = 3.0  # in noise SDs; everything nearer shares the first bin
-GROUP_SD = 1.15
-GROUP_RANGE = 3
+FIRST_EDGE = 3.0  # in noise SDs: where the first bin of sizes begins; anything nearer joins it
+BIN_RATIO = 1.5  # between the ends of a bin
 BIN_PRIOR = 0.1  # pseudo-rows in each bin
 TOTAL_PRIOR = 1.6  # and in all: errors are expected to span about eight bins on each side
+GROUP_SD = 1.15  # of a shifted group's residuals: the noise, and a little error of the fit
+SHIFT_RANGE = 6  # the logarithm of a shift is expected within a range of 3, on either side
 
 
 def stray_log_likelihood(residuals: Array, weights: Array, total_weight: float) -> Array:
     """Entry k: the log-likelihood that the first k of these rows are the table's outliers.
 
     `residuals` are in noise SDs. The value includes the cost of singling those rows out from
-    among all `total_weight`, with the share of outliers unknown.
+    among all `total_weight`.
     """
+    count = np.cumsum(weights)
+    sizes = np.logaddexp(_scattered(residuals, weights), _shifted(residuals, weights)) - np.log(2)
+    values = sizes + labelling(count, total_weight)
+    return np.concatenate([[0], values - labelling(0, total_weight)])
+
+
+def labelling(outliers: Array | float, total: float) -> Array:
+    """The log-probability of one choice of `outliers` among `total` rows, at an unknown rate."""
+    others = np.maximum(total - outliers, 0)
+    return gammaln(outliers + 1) + gammaln(others + 1) - gammaln(total + 2)
+
+
+def _scattered(residuals: Array, weights: Array) -> Array:
+    """A histogram over sign and size with a Dirichlet prior, which learns from the outliers."""
     steps = np.log(np.maximum(np.abs(residuals) / FIRST_EDGE, 1)) // np.log(BIN_RATIO)
     widths = FIRST_EDGE * (BIN_RATIO - 1) * BIN_RATIO**steps
-    alike = _earlier_weight(2 * steps + (residuals > 0), weights)
-    each = gammaln(alike + weights + BIN_PRIOR) - gammaln(alike + BIN_PRIOR)
-    each -= weights * np.log(widths)
-    count = np.concatenate([[0], np.cumsum(weights)])
-    sizes = np.concatenate([[0], np.cumsum(each)]) - gammaln(count + TOTAL_PRIOR)
-    shift = np.cumsum(weights * residuals)
-    rows = count[1:] + 1e-12
-    scatter = np.cumsum(weights * residuals**2) - shift**2 / rows
-    group = (
-        -np.maximum(scatter, 0) / (2 * GROUP_SD**2)
-        - np.maximum(rows - 1, 0) * np.log(2 * np.pi * GROUP_SD**2) / 2
-    )
-    group -= np.log(np.maximum(rows, 1)) / 2 + np.minimum(rows, 1) * np.log(
-        2 * GROUP_RANGE * np.maximum(np.abs(shift) / rows, FIRST_EDGE)
-    )
-    sizes += gammaln(TOTAL_PRIOR)
-    sizes[1:] = np.logaddexp(sizes[1:], group) - np.log(2)
-    labels = gammaln(count + 1) + gammaln(np.maximum(total_weight - count, 0) + 1)
-    return sizes + labels - gammaln(total_weight + 1)
+    alike = _earlier_weight(2 * steps + (residuals > 0), weights) + BIN_PRIOR
+    each = gammaln(alike + weights) - gammaln(alike) - weights * np.log(widths)
+    return np.cumsum(each) + gammaln(TOTAL_PRIOR) - gammaln(np.cumsum(weights) + TOTAL_PRIOR)
+
+
+def _shifted(residuals: Array, weights: Array) -> Array:
+    """A copy of the noise around one unknown shift."""
+    count = np.cumsum(weights) + 1e-300
+    shift = np.cumsum(weights * residuals) / count
+    scatter = np.maximum(np.cumsum(weights * residuals**2) - count * shift**2, 0)
+    first = np.minimum(count, 1)  # one row's worth of weight goes to finding the shift
+    around = scatter / GROUP_SD**2 + (count - first) * np.log(2 * np.pi * GROUP_SD**2)
+    finding = first * np.log(SHIFT_RANGE * np.maximum(np.abs(shift), FIRST_EDGE))
+    return -(around + np.log(np.maximum(count, 1))) / 2 - finding
 
 
 def _earlier_weight(bins: Array, weights: Array) -> Array:

@@ -11,14 +11,16 @@ from robust_core.arrays import Array, Mask
 from robust_core.automatic.ridge import Ridge
 
 FIRST_ALARM = 0.04  # the chance of setting aside any row of a clean Gaussian table
-# Where the odds that a row is an outlier are already 1, one whose p-value is below this is set
-# aside. It is about where an outlier a few SDs off becomes likelier than a Gaussian tail.
+SUSPECT_LEVEL = 0.01  # a row that is already set aside counts as an outlier below this p-value
+# Where a row's peers are outliers at even odds, it is set aside below this p-value. That is about
+# where a group 6 SDs off becomes likelier than the Gaussian tail.
 EVEN_ODDS_LEVEL = 0.03
-NEAR = 10
-OFF = 0.01
+REMOTE_CEILING = 0.2  # however bad its peers, a remote row within about 1.3 SDs is trusted
+# For ordinary rows the level stops where it would cost a row or two, or in a large table 3 SDs:
+# trimming more from one side would bias the fit.
 SPARED_ROWS = 1.5
-MIN_CEILING = 0.003
-MAX_LEVEL = 0.2  # however bad its peers, a row within about 1.3 SDs of the fit is trusted
+LARGE_TABLE_CEILING = 0.003
+NEAR = 10  # SDs; outliers further off say nothing about a row at the edge of the noise
 REMOTE_FACTOR = 3  # times the average leverage
 # A round drops only rows that are at least this share as far off as the worst trusted one,
 # since that one drags the fit away from its good neighbours.
@@ -39,52 +41,64 @@ class Judgement:
     dof: Array
     studentised: Array
     """The leave-one-out residual over its SD, with the scale too estimated without the row."""
+    leverage: Array
+    """The hat value that each row has, or would have, in a fit with the trusted rows."""
 
     @property
     def trusted(self) -> Mask:
         return self.eta > 0
 
     @cached_property
+    def leverage_cutoff(self) -> Array:
+        """The leverage above which a row is remote: three times the average, taken as odds."""
+        mean = (self.eta * self.leverage).sum(axis=-1) / np.maximum(self.eta.sum(axis=-1), 1)
+        return REMOTE_FACTOR * mean / (1 + (REMOTE_FACTOR - 1) * mean)
+
+    @cached_property
     def remote(self) -> Mask:
-        return leverage(self.fit) > leverage_cutoff(self)[..., None]
+        return self.leverage > self.leverage_cutoff[..., None]
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """The rows to be judged, as a ridge regression. `spread` is each one's relative noise SD."""
+    """The rows to be judged, as a ridge regression; `AutomaticFit` explains the shared fields."""
 
     design: Array
     y: Array
     weights: Array
+    """How much each row counts, up to 1 for a whole observation."""
     resolution: float
     penalty: Array | float = 0.0
     spread: Array | float = 1.0
+    """Each row's relative noise SD."""
     cautious: Callable[[Array], Array] = np.asarray
+    beyond: Array | float = 0.0
+    barred: Mask | bool = False
     kept: Mask | bool = False
     """Rows that are trusted whatever their residuals."""
 
     def judge(self, eta: Array) -> Judgement:
         """Fit with the weights `eta`, and studentise every residual."""
-        counts = eta * self._steady_weights
-        noise = self.spread**2
+        counts, noise = eta * self.steady_weights, self.spread**2
         fit = Ridge.fit(self.design, self.y, counts / noise, self.penalty)
         slack = fit.slack
-        loo = fit.residuals / slack
         squares = fit.weights * fit.residuals**2
         total = squares.sum(axis=-1, keepdims=True)
         dof = np.maximum((counts * slack).sum(axis=-1, keepdims=True), 1)
-        others = (total - squares / slack) / np.maximum(dof - counts, 1)
-        variance = np.maximum(others, self.resolution**2 / noise)
-        variance *= noise + self.cautious(fit.variance / slack)
+        without_row = (total - squares / slack) / np.maximum(dof - counts, 1)
+        of_fit = fit.variance / slack + self.beyond
+        variance = np.maximum(without_row, self.resolution**2 / noise)
+        variance *= noise + self.cautious(of_fit)
+        studentised = fit.residuals / (slack * np.sqrt(variance))
         scale = np.sqrt(total / dof)[..., 0]
-        return Judgement(eta, fit, scale, dof[..., 0], loo / np.sqrt(variance))
+        return Judgement(eta, fit, scale, dof[..., 0], studentised, of_fit / (noise + of_fit))
 
     def settle(self, trusted: Mask, rounds: int = MAX_ROUNDS) -> Judgement:
         """Starting from `trusted`, readmit the rows that fit and drop those that do not."""
-        trusted, before = trusted | self.kept, None
+        trusted, before = self.allowed(trusted), None
         for _ in range(rounds):
             judgement = self.judge(trusted.astype(float))
-            following = next_trusted(judgement, self.kept)
+            following = self.allowed(self._fitting(judgement))
             if np.count_nonzero(following != trusted) <= SETTLED_SHARE * len(self.y):
                 break
             if before is not None and (following == before).all():
@@ -93,34 +107,20 @@ class Rows:
             trusted, before = following, trusted
         return judgement
 
+    def allowed(self, trusted: Mask) -> Mask:
+        """`trusted` without the barred rows, and with the kept ones."""
+        return (trusted > self.barred) | self.kept
+
+    def _fitting(self, judgement: Judgement) -> Mask:
+        excess = np.abs(judgement.studentised) / _limits(judgement)
+        worst = (excess * (judgement.trusted > self.kept)).max(axis=-1, keepdims=True)
+        return (excess <= 1) | (judgement.trusted & (excess < WORST_SHARE * worst))
+
     @cached_property
-    def _steady_weights(self) -> Array:
+    def steady_weights(self) -> Array:
+        """The `weights`, but less for a row so far out that it would swamp the arithmetic."""
         lengths = np.einsum("ij,ij->i", self.design, self.design)
-        return self.weights / np.maximum(1, lengths / (MAX_PULL * lengths.min() + MAX_PULL))
-
-
-def next_trusted(judgement: Judgement, kept: Mask | bool = False) -> Mask:
-    """The rows that fit, by a test that is stricter where more of a row's peers are outliers.
-
-    Remote rows and ordinary rows are separate sets of peers. So a remote row among many wild
-    ones, which may well fit by chance, has to agree closely.
-    """
-    residuals, trusted = judgement.studentised, judgement.trusted
-    distance, dof, rows = np.abs(residuals), judgement.dof[..., None], residuals.shape[-1]
-    off, remote = distance > cutoff(FIRST_ALARM / rows, dof), judgement.remote
-    off |= ~trusted & (distance > cutoff(OFF, dof))
-    near = off & (distance < NEAR)
-    peers = np.stack([remote, ~remote & (residuals > 0), ~remote & (residuals <= 0)])
-    bad = (peers & np.stack([off, near, near])).sum(axis=-1, keepdims=True)
-    odds = bad / ((peers & ~off).sum(axis=-1, keepdims=True) + 1)
-    ordinary = min(max(SPARED_ROWS / rows, MIN_CEILING), MAX_LEVEL)
-    ceilings = np.reshape([MAX_LEVEL, ordinary, ordinary], (3,) + (1,) * dof.ndim)
-    levels = np.maximum(np.minimum(EVEN_ODDS_LEVEL * odds, ceilings), FIRST_ALARM / rows)
-    far, high, low = cutoff(levels, dof)
-    excess = distance / np.where(remote, far, np.where(residuals > 0, high, low))
-    removable = trusted & ~np.asarray(kept)
-    worst = (excess * removable).max(axis=-1, keepdims=True)
-    return (excess <= 1) | (trusted & (excess < WORST_SHARE * worst)) | kept
+        return self.weights / np.maximum(1, lengths / (MAX_PULL * (lengths.min() + 1)))
 
 
 def cutoff(level: Array | float, dof: Array | float) -> Array:
@@ -128,14 +128,30 @@ def cutoff(level: Array | float, dof: Array | float) -> Array:
     return -stdtrit(np.maximum(dof - 1, 1), level / 2)
 
 
+def _limits(judgement: Judgement) -> Array:
+    """How far off each row may be: the less, the more of its peers are outliers.
+
+    The remote rows are one set of peers, and the others above and below the fit are two more. So a
+    remote row among many wild ones, which may well fit by chance, has to agree closely, and a
+    shifted group cannot creep back in row by row.
+    """
+    remote, above = judgement.remote, judgement.studentised > 0
+    distance, dof = np.abs(judgement.studentised), judgement.dof[..., None]
+    rows = distance.shape[-1]
+    off = distance > cutoff(FIRST_ALARM / rows, dof)
+    off |= ~judgement.trusted & (distance > cutoff(SUSPECT_LEVEL, dof))
+    counted = off & (remote | (distance < NEAR))
+    peers = np.array([remote, above & ~remote, ~(above | remote)])
+    odds = (peers & counted).sum(axis=-1) / ((peers & ~off).sum(axis=-1) + 1)
+    levels = np.minimum(EVEN_ODDS_LEVEL * odds, REMOTE_CEILING)
+    levels[1:] = np.minimum(levels[1:], max(SPARED_ROWS / rows, LARGE_TABLE_CEILING))
+    far, high, low = cutoff(np.maximum(levels, FIRST_ALARM / rows)[..., None], dof)
+    return np.where(remote, far, np.where(above, high, low))
+
+
 def leverage(fit: Ridge) -> Array:
-    """The hat value that each row has, or would have, in a fit with the trusted rows."""
-    variance = fit.loo_variance
-    return variance / (1 + variance)
+    return fit.loo_variance / (1 + fit.loo_variance)
 
 
 def leverage_cutoff(judgement: Judgement) -> Array:
-    """The leverage above which a row is remote: three times the average, taken as odds."""
-    fit = judgement.fit
-    mean = (fit.weights * fit.variance).sum(axis=-1) / np.maximum(fit.weights.sum(axis=-1), 1)
-    return REMOTE_FACTOR * mean / (1 + (REMOTE_FACTOR - 1) * mean)
+    return judgement.leverage_cutoff

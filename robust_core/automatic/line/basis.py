@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from robust_core.arrays import Array, Standardiser
+from robust_core.arrays import Array, Mask, Standardiser
 from robust_core.automatic.ridge import gram
 
 MIN_EIGENVALUE = 1e-12  # relative to the largest: below it, a direction is rounding error
@@ -57,7 +57,7 @@ class LineBasis:
         return np.vstack([self.offset - self.standardiser.centre @ slopes, slopes])
 
     @property
-    def identified(self) -> np.ndarray:
+    def identified(self) -> Mask:
         """For the intercept and each slope, whether the data fix its value."""
         directions = self.matrix[:, 1:] / np.linalg.norm(self.matrix[:, 1:], axis=0)
         origin = self.offset[1:] @ np.linalg.pinv(self.matrix[:, 1:])

@@ -5,19 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from robust_core.arrays import Array, Mask
-from robust_core.automatic.ridge import regularised
-from robust_core.automatic.scale import closeness, rescaled, rough_scale
+from robust_core.automatic.ridge import BLOCK_CELLS, regularised
+from robust_core.automatic.scale import closeness, rescaled, rough_scale, s_scale
 
-MAX_DIRECTIONS = 12  # along which the rows are split to give starts
 TRIMMING_STEPS = 3
 FINALISTS = 4
-ALIKE = 0.7
+ALIKE = 0.7  # halves that share this much of their weight lead to the same minimum
 MAX_POLISHING_STEPS = 12
 POLISHED = 2e-3  # the relative change in the S-scale at which polishing stops
 MEDIAN_STEPS = 5
-# Rows outside a subset keep this pull, so a category that the subset misses is fitted by its median.
+# Rows outside a subset keep this much pull, so a category that it misses is fitted by its median.
 FAINT = 1e-7
-BATCH_CELLS = 2**15
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,13 +44,13 @@ class Search:
         return coef[0]
 
     def best_halves(self, starts: Mask) -> Mask:
-        """The few tightest halves that concentration steps reach (Rousseeuw and Van Driessen, 2006)."""
-        size = max(BATCH_CELLS // (2 * len(self.y)), 1)
+        """The tightest few distinct halves that concentration steps reach from `starts`."""
+        size = max(BLOCK_CELLS // (2 * len(self.y)), 1)
         batches = [self._concentrated(starts[at : at + size]) for at in range(0, len(starts), size)]
         halves, losses = (np.concatenate(parts) for parts in zip(*batches, strict=True))
         shared = (halves * self.weights) @ halves.T
         alike = shared > ALIKE * shared.diagonal()
-        chosen = []
+        chosen: list[np.intp] = []
         while len(chosen) < FINALISTS and np.isfinite(losses).any():
             chosen.append(losses.argmin())
             losses[alike[chosen[-1]]] = np.inf
@@ -72,11 +70,16 @@ class Search:
                 break
         return coef[best], float(scale[best])
 
+    def scale(self, coef: Array) -> float:
+        """The S-scale of the residuals from this plane."""
+        scale = s_scale(self.residuals(coef), self.weights, self.breakdown)
+        return max(float(scale), self.resolution)
+
     def residuals(self, coef: Array) -> Array:
         return self.y - coef @ self.design.T
 
     def _concentrated(self, subsets: Mask) -> tuple[Mask, Array]:
-        """Refit each subset and keep the best-fitted half of the weight, a few times over."""
+        """Refit to the best-fitted half of the weight (Rousseeuw and Van Driessen, 2006)."""
         pull = FAINT / (1 + np.abs(self.y))
         for _ in range(TRIMMING_STEPS):
             squares = self.residuals(self._solve(subsets + pull)) ** 2
@@ -99,37 +102,13 @@ class Search:
     def _solve(self, eta: Array) -> Array:
         """One weighted least-squares fit for each row of `eta`."""
         weights, columns = eta * self.weights, self.design.T
-        size = max(BATCH_CELLS // self.design.size, 1)
+        size = max(BLOCK_CELLS // self.design.size, 1)
         grams = [
             (columns * weights[at : at + size, None]) @ self.design
             for at in range(0, len(weights), size)
         ]
         moments = (weights * self.y) @ self.design
         return np.linalg.solve(regularised(np.concatenate(grams)), moments[..., None])[..., 0]
-
-
-def starting_subsets(Z: Array, search: Search, residuals: Array, distance: Array) -> Mask:
-    """Halves of the rows, some of which are likely to be free of outliers.
-
-    A group of outliers lies to one side along the response, the `residuals` of a rough fit, a
-    feature or a principal component; scattered ones lie outside the middle. Taking both sides of
-    every direction makes the starts independent of signs, and of the order of rows and columns.
-    """
-    inputs = np.vstack([Z.T, search.design.T[1:]])
-    sides = np.vstack([search.y, residuals, _most_lopsided(inputs)])
-    sizes = np.vstack([np.abs(sides[:2]), distance])
-    values = np.vstack([sides, -sides, sizes])
-    last = int((1 - search.breakdown) * len(search.y))
-    return values <= np.partition(values, last, axis=1)[:, last, None] + 1e-9
-
-
-def _most_lopsided(directions: Array) -> Array:
-    """Those whose mean is furthest from their median, as it is where a group lies to one side."""
-    if len(directions) <= MAX_DIRECTIONS:
-        return directions
-    centred = directions - np.median(directions, axis=1, keepdims=True)
-    lean = np.abs(centred.sum(axis=1)) / (np.abs(centred).sum(axis=1) + 1e-9)
-    return directions[lean >= np.sort(lean)[-MAX_DIRECTIONS] - 1e-9][: 2 * MAX_DIRECTIONS]
 
 
 def _faint(squares: Array) -> Array:

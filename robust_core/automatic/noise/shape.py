@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from robust_core.arrays import Array
 from robust_core.automatic.sample import evenly_along
@@ -16,9 +16,9 @@ _LEANING = [(tail, 1.0) for tail in (0.4, 0.6, 0.8, 1.1)]
 _LEANING += [(tail, 2.5) for tail in (0.2, 0.35, 0.5, 0.7, 0.95)]
 TAILS, SKEWS = np.array(_SYMMETRIC + _LEANING + [(tail, -skew) for tail, skew in _LEANING]).T
 
-GROUP_SHARE = 0.03
 EVIDENCE = 3.0  # the log-likelihood by which a shape must beat the Gaussian
 SKEW_EVIDENCE = 2.0  # and a skewed shape the symmetric ones
+GROUP_SHARE = 0.03  # of the rows: fewer outliers than this may be the tail's own extremes
 MIN_ROWS = 30  # fewer cannot tell a heavy tail from a few outliers
 MAX_ROWS = 3000  # evenly ranked residuals stand in for the rest
 SHOULDER = (2.8, 6.0)  # in SDs: where heavy tails put rows, and neither noise nor blunders do
@@ -36,6 +36,12 @@ class Shape:
     reach: float = np.inf
     """The size from which residuals are a group of outliers, apart from the tail."""
 
+    @property
+    def in_words(self) -> str:
+        if not self.skew:
+            return "heavy-tailed"
+        return f"skewed, with a long tail of {'high' if self.skew > 0 else 'low'} values"
+
     def quantile(self, score: Array) -> Array:
         """The studentised residual that is as rare as the Gaussian `score`."""
         return self.centre + self.width * np.sinh(self.tail * score + self.skew)
@@ -52,13 +58,21 @@ class Shape:
         return (np.arcsinh(size) / size + self.tail**2 / root) / (root * (1 + self.tail**2))
 
 
-def worth_testing(studentised: Array) -> bool:
+def unusual_shape(studentised: Array) -> Shape | None:
+    """The shape of these residuals, or None if Gaussian noise and outliers explain them."""
+    if not _worth_testing(studentised):
+        return None
+    shape, evidence = best_shape(studentised)
+    return shape if evidence > EVIDENCE else None
+
+
+def _worth_testing(studentised: Array) -> bool:
     """A quick look: are there extra rows in the shoulders, or does the bulk lean to one side?"""
     if len(studentised) < MIN_ROWS:
         return False
     size = np.abs(studentised)
     shoulders = np.count_nonzero((size > SHOULDER[0]) & (size < SHOULDER[1]))
-    expected = 0.005 * len(size)
+    expected = 2 * ndtr(-SHOULDER[0]) * len(size)
     bulk = studentised[size < SHOULDER[1]]
     squares = bulk * bulk
     lean = (squares - 3) @ bulk / np.sqrt(6 * len(bulk) + 1)
@@ -82,13 +96,14 @@ def best_shape(studentised: Array) -> tuple[Shape, float]:
         centres, widths = _matched(values, below[dropped], dropped - below[dropped])
         scores = _with_strays(_log_density(by_size, centres, widths), strays)
         dropped = scores.argmax(axis=1)
-    likelihoods = scores.max(axis=1)
-    best = (likelihoods - SKEW_EVIDENCE * (SKEWS != 0)).argmax()
+    likelihoods = scores.max(axis=1) - SKEW_EVIDENCE * (SKEWS != 0)
+    best = likelihoods.argmax()
+    last = dropped[best]
+    grouped = last >= max(GROUP_SHARE * len(values), 3)
+    reach = np.abs(by_size[last - 1 : last + 1]).mean() if grouped else np.inf
     gaussian = _with_strays(-(by_size[None] ** 2) / 2, strays).max()
-    grouped = dropped[best] >= max(GROUP_SHARE * len(values), 3)
-    reach = np.abs(by_size[dropped[best] - 1 : dropped[best] + 1]).mean() if grouped else np.inf
     shape = Shape(TAILS[best], SKEWS[best], centres[best], widths[best], reach)
-    return shape, float(likelihoods[best] - SKEW_EVIDENCE * bool(shape.skew) - gaussian)
+    return shape, float(likelihoods[best] - gaussian)
 
 
 def _matched(ordered: Array, low: Array, high: Array) -> tuple[Array, Array]:

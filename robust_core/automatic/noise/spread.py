@@ -1,7 +1,7 @@
 """A noise SD that varies by row, with the fitted level or with one feature."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import chdtrc
@@ -9,13 +9,24 @@ from scipy.special import chdtrc
 from robust_core.arrays import Array
 from robust_core.automatic.trust import Judgement
 
-# The chances of finding an uneven spread where there is none: along the level, and along any feature.
+# The chances of finding an uneven spread where there is none: steady in the level, and any other.
 LEVEL_ALARM = 0.01
-FEATURE_ALARM = 0.003
+OTHER_ALARM = 0.003
+# In χ²: what a feature must explain beyond the level, which is the usual cause, and what shows
+# that the spread does not rise or fall steadily.
+FEATURE_EVIDENCE = 4
+BEND_EVIDENCE = 6
 MIN_ROWS = 25
-MIN_RATIO = 1.5  # a spread that varies less than this over most rows is not worth a word
 MAX_KNOTS = 9
+STEADY_KNOTS, BENDING_KNOTS = 1 / 4, 2 / 3  # times the square root of the rows
 STEPS = 12
+
+
+class Dependence(NamedTuple):
+    """What the spread depends on (None: the fitted level), and whether it bends."""
+
+    column: int | None
+    bends: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,67 +40,74 @@ class Spread:
     def __call__(self, X: Array, fitted: Array) -> Array:
         return np.interp(_driver(self.column, X, fitted), self.knots, self.heights)
 
+    @property
+    def verb(self) -> str:
+        ends = self.heights[-1] / self.heights[0]
+        if max(ends, 1 / ends) ** 2 < self.heights.max() / self.heights.min():
+            return "varies"
+        return "grows" if ends > 1 else "shrinks"
+
     @classmethod
-    def fit(
-        cls, column: int | None, bends: bool, X: Array, fitted: Array, judgement: Judgement
-    ) -> Self:
-        """By maximum likelihood on the trusted rows. A spread that `bends` gets more knots."""
+    def fit(cls, found: Dependence, X: Array, fitted: Array, judgement: Judgement) -> Self:
+        """By maximum likelihood on the trusted rows, scaled so that the mean precision is 1."""
         trusted, fit = judgement.trusted, judgement.fit
-        driver = _driver(column, X, fitted)[trusted]
-        # What the noise's square is expected to be; a row that fits itself cannot claim no noise.
-        squares = (fit.residuals**2 + fit.variance * judgement.scale**2)[trusted]
-        count = np.sqrt(len(driver)) / (1.5 if bends else 4)
+        driver = _driver(found.column, X, fitted)[trusted]
+        count = np.sqrt(len(driver)) * (BENDING_KNOTS if found.bends else STEADY_KNOTS)
         knots = np.unique(np.quantile(driver, np.linspace(0, 1, int(np.clip(count, 2, MAX_KNOTS)))))
-        place = np.interp(driver, knots, np.arange(len(knots)))
-        left = np.minimum(place.astype(np.intp), max(len(knots) - 2, 0))
-        right_share = place - left
-
-        def by_knot(values: Array) -> Array:
-            totals = np.bincount(left, values * (1 - right_share), len(knots) + 1)
-            return (totals + np.bincount(left + 1, values * right_share, len(knots) + 1))[:-1]
-
-        heights = np.sqrt(by_knot(squares) / by_knot(np.ones(len(driver))))
-        for _ in range(STEPS):
-            spread = np.interp(driver, knots, heights)
-            heights *= np.sqrt(by_knot(squares / spread**3) / by_knot(1 / spread))
-        spread = np.interp(driver, knots, heights)
-        return cls(column, knots, heights * np.sqrt(np.mean(spread**-2.0)))
+        # What the noise's square is expected to be: a row that fits itself cannot claim to have none.
+        squares = (fit.residuals**2 + fit.variance * judgement.scale**2)[trusted]
+        heights = _likeliest_heights(knots, driver, squares)
+        precision = np.mean(np.interp(driver, knots, heights) ** -2.0)
+        return cls(found.column, knots, heights * np.sqrt(precision))
 
 
-def uneven_along(X: Array, fitted: Array, studentised: Array) -> tuple[int | None, bool] | None:
-    """What the size of these residuals depends on, and whether it bends; None if on nothing."""
+def uneven_along(X: Array, fitted: Array, studentised: Array) -> Dependence | None:
+    """What the size of these residuals depends on, by score tests on ranks; None if on nothing."""
     if len(fitted) < MIN_ROWS:
         return None
-    size = _unit(np.abs(studentised))
-    drivers = np.vstack([fitted, X.T])
-    trend = _unit(np.array([_ranks(driver) for driver in drivers]))
-    square = trend**2
-    bend = _unit(square - trend * (square * trend).sum(axis=1, keepdims=True))
-    slopes, curvatures = len(size) * (trend @ size) ** 2, len(size) * (bend @ size) ** 2
-    surprise = chdtrc(2, slopes + curvatures) * len(drivers) / FEATURE_ALARM
-    plain = chdtrc(1, slopes[0]) / LEVEL_ALARM
-    best = int(np.argmax(slopes + curvatures))
-    if plain < 1 and slopes[0] + 6 >= slopes[best] + curvatures[best]:
-        return None, False
-    if min(surprise[best], plain) >= 1:
+    size = _unit(np.abs(studentised)) * np.sqrt(len(fitted))
+    trends, bends = np.array([_chi_squares(driver, size) for driver in (fitted, *X.T)]).T
+    totals = trends + bends
+    any_other = chdtrc(2, totals.max()) < OTHER_ALARM / len(totals)
+    if not (any_other or chdtrc(1, trends[0]) < LEVEL_ALARM):
         return None
-    if slopes[0] + curvatures[0] + 2 >= slopes[best] + curvatures[best]:
-        best = 0
-    return (best - 1 if best else None), bool(curvatures[best] > 6)
+    best = int(totals.argmax()) if totals.max() > totals[0] + FEATURE_EVIDENCE else 0
+    return Dependence(best - 1 if best else None, bends[best] > BEND_EVIDENCE)
+
+
+def _chi_squares(driver: Array, size: Array) -> tuple[float, float]:
+    """For a trend of `size` along the ranks of `driver`, and for a bend beyond that trend."""
+    order = np.argsort(driver)
+    ordered, size = driver[order], size[order]
+    trend = _unit(1.0 * ordered.searchsorted(ordered) + ordered.searchsorted(ordered, "right"))
+    square = trend * trend
+    bend = _unit(square - trend * (square @ trend))
+    return (trend @ size) ** 2, (bend @ size) ** 2
+
+
+def _likeliest_heights(knots: Array, driver: Array, squares: Array) -> Array:
+    """A multiplicative iteration on the likelihood equations, which keeps the heights positive."""
+    left, onward = np.divmod(np.interp(driver, knots, np.arange(len(knots))), 1)
+    left = left.astype(np.intp)
+
+    def by_knot(values: Array) -> Array:
+        totals = np.bincount(left, values * (1 - onward), len(knots) + 1)
+        return (totals + np.bincount(left + 1, values * onward, len(knots) + 1))[:-1] + 1e-300
+
+    squares = squares / squares.mean()
+    heights = np.ones(len(knots) + 1)
+    for _ in range(STEPS):
+        spread = heights[left] * (1 - onward) + heights[left + 1] * onward
+        heights[:-1] *= np.sqrt(by_knot(squares / spread**3) / by_knot(1 / spread))
+    return heights[:-1]
 
 
 def _driver(column: int | None, X: Array, fitted: Array) -> Array:
     return fitted if column is None else X[:, column]
 
 
-def _ranks(values: Array) -> Array:
-    """Twice the ranks; ties share their mean."""
-    ordered = np.sort(values)
-    return 1.0 * ordered.searchsorted(values) + ordered.searchsorted(values, "right")
-
-
 def _unit(values: Array) -> Array:
-    """Centred and of length 1 along the last axis; zero where only rounding error varies."""
-    centred = values - values.mean(axis=-1, keepdims=True)
-    length = np.sqrt(np.einsum("...i,...i->...", centred, centred))[..., None]
-    return centred / np.where(length > 1e-12 * np.abs(values[..., :1]), length, np.inf)
+    """Centred and of length 1, or zero if only rounding error varies."""
+    centred = values - values.sum() / len(values)
+    length = np.sqrt(centred @ centred)
+    return centred / (length if length > 1e-9 else np.inf)

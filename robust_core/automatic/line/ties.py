@@ -1,0 +1,32 @@
+"""Tells a response with many ties from one that follows a line exactly."""
+
+import numpy as np
+
+from robust_core.arrays import Array
+
+PRECISION = 1e-8  # of the response's spread: a smaller residual is arithmetic, not noise
+ROUNDED_SHARE = 0.1  # of the rows must be one step off before such a step counts as noise
+BOUNDED_SHARE = 0.25  # and this share must be on one side of a level line
+STEP_TO_SD = 0.4  # puts a row that is one step off at 2.5 SDs, where it is never an outlier
+
+
+def resolution(y: Array, residuals: Array) -> float:
+    """The smallest noise SD that the standardised response `y` can show.
+
+    Half the rows can lie exactly on a line without the others being wrong. That happens on a
+    coarse scale, such as ratings, where many others are off by no more than the usual step between
+    two values; and at a floor or ceiling, such as sales of zero.
+    """
+    distance = np.abs(residuals)
+    off = distance > 100 * PRECISION
+    if not 0 < off.mean() < 2 / 3:
+        return PRECISION
+    values, counts = np.unique(y, return_counts=True)
+    steps = np.sort(np.repeat(np.diff(values), np.minimum(counts[1:], counts[:-1])))
+    near = off & (distance <= 1.001 * steps[(len(steps) - 1) // 2])
+    if near.sum() > max(ROUNDED_SHARE * len(y), 2):
+        return STEP_TO_SD * float(distance[near].max())
+    at_bound = (y[~off] == values[0]).all() or (y[~off] == values[-1]).all()
+    if at_bound and off.sum() > max(BOUNDED_SHARE * len(y), 2):
+        return STEP_TO_SD * float(np.quantile(distance[off], 0.75))
+    return PRECISION

@@ -1,0 +1,130 @@
+"""Learns the noise together with the fit, since each changes what the other sees."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from robust_core.arrays import Array, Indices, Mask
+from robust_core.automatic.fit import AutomaticFit
+from robust_core.automatic.noise.model import Noise
+from robust_core.automatic.noise.shape import best_shape, unusual_shape
+from robust_core.automatic.noise.spread import Spread, uneven_along
+from robust_core.automatic.ridge import Ridge
+from robust_core.automatic.sample import evenly_along
+from robust_core.automatic.trust import FIRST_ALARM, Judgement, Rows
+
+ROUNDS = 3
+SAMPLE_ROWS = 3000  # are enough to see an uneven spread, or to try a log scale
+MIN_SPREAD_RATIO = 1.5  # a spread that varies less than this over most rows is not worth a word
+LOG_EVIDENCE = 3.0  # the log-likelihood that a log scale must gain
+DIGITS = 1e-14  # of the response's size: the least noise that its digits could show
+
+
+@dataclass(frozen=True, eq=False)
+class Learnt:
+    """A model and its noise, with the fit that allows for both. `rows.y` is y − `level`."""
+
+    model: AutomaticFit
+    level: float
+    rows: Rows
+    judgement: Judgement
+    noise: Noise
+
+    @property
+    def fitted(self) -> Array:
+        return self.level + self.rows.y - self.judgement.fit.residuals
+
+    @property
+    def trusted_sample(self) -> Indices:
+        trusted = np.flatnonzero(self.judgement.trusted)
+        return trusted[evenly_along(self.judgement.studentised[trusted], SAMPLE_ROWS)]
+
+
+def learn_noise(
+    model: AutomaticFit, X: Array, y: Array, weights: Array, kept: Mask, names: Sequence[str]
+) -> Learnt:
+    """Take the noise as even and Gaussian, unless the residuals clearly say otherwise."""
+    level = float(y[model.trusted].mean())
+    resolution = max(model.resolution, DIGITS * abs(level))
+    rows = _under(model, Rows(model.design, y - level, weights, resolution, kept=kept))
+    learnt = Learnt(model, level, rows, rows.settle(model.trusted), Noise())
+    if learnt.judgement.scale <= resolution:
+        return learnt
+    learnt = _with_shape(_with_spread(learnt, X, names))
+    if learnt.noise.description and (y[learnt.judgement.trusted] > 0).all() and _log_helps(learnt):
+        return replace(learnt, noise=replace(learnt.noise, log_helps=True))
+    return learnt
+
+
+def _under(model: AutomaticFit, rows: Rows) -> Rows:
+    return replace(
+        rows,
+        design=model.design,
+        penalty=model.penalty,
+        cautious=model.cautious,
+        beyond=model.beyond,
+        barred=model.barred,
+    )
+
+
+def _with_spread(even: Learnt, X: Array, names: Sequence[str]) -> Learnt:
+    """Refit with each row weighted by its precision, if the spread is uneven."""
+    sample = even.trusted_sample
+    found = uneven_along(X[sample], even.fitted[sample], even.judgement.studentised[sample])
+    if found is None:
+        return even
+    learnt = even
+    for _ in range(ROUNDS):
+        spread = Spread.fit(found, X, learnt.fitted, learnt.judgement)
+        relative = spread(X, learnt.fitted)
+        narrow, wide = np.quantile(relative[learnt.judgement.trusted], [0.02, 0.98])
+        if wide < MIN_SPREAD_RATIO * narrow:
+            return even
+        rows = replace(even.rows, spread=relative)
+        learnt = replace(even, rows=rows, judgement=rows.settle(learnt.judgement.trusted, ROUNDS))
+    model = even.model.retuned(learnt.judgement.fit.weights)
+    rows = _under(model, learnt.rows)
+    noise = Noise(spread=spread)
+    if spread.column is not None:
+        noise = replace(noise, driver=names[spread.column])
+    return Learnt(model, even.level, rows, rows.settle(learnt.judgement.trusted), noise)
+
+
+def _with_shape(gaussian: Learnt) -> Learnt:
+    """Refit with the weights and the limits of the noise's shape, if it is not Gaussian.
+
+    Remote rows have no say in the shape: wild ones would pass for a tail. If they are the
+    majority of the remote rows, they stay out.
+    """
+    rows, judgement = gaussian.rows, gaussian.judgement
+    shape = unusual_shape(judgement.studentised[~judgement.remote])
+    if shape is None:
+        return gaussian
+    wild = judgement.remote & ~judgement.trusted
+    wild &= 2 * wild.sum() > judgement.remote.sum() + 2
+    for _ in range(ROUNDS):
+        noise = replace(gaussian.noise, shape=shape)
+        low, high = noise.limits(FIRST_ALARM / len(rows.y), float(judgement.dof))
+        for _ in range(1 if shape.skew else 2):
+            residuals = judgement.studentised
+            plausible = rows.allowed((low <= residuals) & (residuals <= high) & ~wild)
+            judgement = rows.judge(plausible * np.maximum(shape.weights(residuals), rows.kept))
+        shape, _ = best_shape(judgement.studentised[~judgement.remote])
+    return replace(gaussian, judgement=judgement, noise=replace(gaussian.noise, shape=shape))
+
+
+def _log_helps(learnt: Learnt) -> bool:
+    """Box and Cox's (1964) comparison, for the log of the response alone or of both sides."""
+    sample, rows = learnt.trusted_sample, learnt.rows
+    design, fitted, y = rows.design[sample], learnt.fitted[sample], rows.y[sample] + learnt.level
+    logs = np.log(np.maximum(y, rows.resolution))
+
+    def scatter(values: Array) -> float:
+        fit = Ridge.fit(design, values - values.mean(), np.ones(len(y)), rows.penalty)
+        return float(fit.residuals.std())
+
+    logged = scatter(logs)
+    if (fitted > 0).all():
+        logged = min(logged, float((logs - np.log(fitted)).std()))
+    return bool(logged * np.exp(logs.mean() + LOG_EVIDENCE / len(y)) < scatter(y))
