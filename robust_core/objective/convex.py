@@ -9,6 +9,7 @@ from robust_core.objective.losses import BaseLoss
 # A Cholesky pivot below this share of its diagonal entry has lost ten of its sixteen digits.
 _SMALLEST_PIVOT = 1e-10
 _GAP_TOLERANCE = 1e-10
+_ROUNDING = 1e-13  # relative sizes below this are rounding error
 _MAX_STEPS = 80  # about a dozen are usual
 _TO_BOUNDARY = 0.999
 
@@ -40,7 +41,9 @@ class Ridge:
         if failed or (self._factor.diagonal() ** 2 < _SMALLEST_PIVOT * gram.diagonal()).any():
             norms = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1.0))
             stacked = np.vstack([self._rows, np.sqrt(lam) * np.eye(len(gram))])
-            self._inverse = np.linalg.pinv(stacked / norms)[:, : len(X)] / norms[:, None]
+            self._inverse = (
+                np.linalg.pinv(stacked / norms, rtol=_ROUNDING)[:, : len(X)] / norms[:, None]
+            )
 
     def fit(self, y: Array) -> Array:
         if self._inverse is not None:
@@ -60,15 +63,15 @@ def _interior_point_fit(base: BaseLoss, X: Array, y: Array, weights: Array, lam:
     and the negative part of the residual, beyond what the loss's quadratic zone absorbs.
     """
     theta, nu = np.zeros(X.shape[1]), np.zeros(len(y))
-    size = weights @ np.abs(y)
+    noise = _ROUNDING * weights @ np.abs(X)  # in the fitted values, per unit of each coefficient
     side = np.array([[1.0], [-1.0]])
     slack = np.full((2, len(y)), base.lipschitz)
-    excess = np.maximum(side * y, 0) + size
+    excess = np.maximum(side * y, 0) + weights @ np.abs(y)
     for _ in range(_MAX_STEPS):
         residual = y - X @ theta
         gap = (slack * excess).sum(axis=0) @ weights
         # Capping the residuals keeps gross outliers from loosening the tolerance.
-        if gap <= _GAP_TOLERANCE * (weights @ np.minimum(abs(residual), 1) + 1e-4 * min(size, 1)):
+        if gap <= _GAP_TOLERANCE * weights @ np.minimum(abs(residual), 1) + noise @ abs(theta):
             break
         ratio = excess / slack
         stiffness = base.softness + ratio[0] + ratio[1]

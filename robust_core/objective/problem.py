@@ -1,7 +1,7 @@
 """The objective Σ vᵢ [ηᵢ tᵢ + ψ(ηᵢ)], and the alternation that finds its local minima."""
 
 import math
-import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -113,8 +113,7 @@ class Problem:
             return float(self.weights @ ((self.best_eta(terms) if eta is None else eta) * terms))
         if eta is None:
             return float(self.weights @ self.loss.g(terms))
-        used = self.weights > 0  # ψ(0) may be infinite
-        return float(self.weights[used] @ (eta * terms + self.loss.psi(eta))[used])
+        return float(self.weights @ (eta * terms + self.loss.psi(eta)))
 
     def refit(self, eta: Array) -> Array:
         """The θ that minimises the objective for given weights: a convex fit."""
@@ -145,11 +144,11 @@ def alternate(
     problem: Problem,
     theta: Array,
     max_steps: int = _MAX_ALTERNATIONS,
-    deadline: float = np.inf,
+    stop: Callable[[], bool] = lambda: False,
 ) -> Stage:
     """Take the best η for θ and the best θ for η in turn, until the value stops falling.
 
-    `deadline` is a reading of `time.monotonic`, after which no second step begins.
+    `stop` is asked after each step whether to end early.
     """
     path = [np.asarray(theta, dtype=float)]
     terms = problem.terms(path[0])
@@ -162,6 +161,6 @@ def alternate(
             break
         path.append(theta)
         previous, eta, value = eta, problem.best_eta(terms), new_value
-        if gain <= _SETTLED * value or (eta == previous).all() or time.monotonic() > deadline:
+        if gain <= _SETTLED * value or (eta == previous).all() or stop():
             break
     return Stage(path[-1], eta, value, np.array(path))

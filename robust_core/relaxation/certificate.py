@@ -30,9 +30,10 @@ class Relaxation(Stage):
         nu = nu.clip(-problem.loss.base.lipschitz, problem.loss.base.lipschitz)
         kept = problem.weights * eta
         theta = (kept * nu) @ problem.features / (problem.scale * problem.lam * kept.sum())
+        eta = np.where(problem.weights > 0, eta.clip(0, 1), problem.eta(theta))
         r1 = lower_bound(problem, nu, b)
         converged = ceiling - r1 <= CONVERGED * r1 + NEGLIGIBLE * problem.weights.sum()
-        return cls(theta, eta.clip(0, 1), r1, np.array([*path, theta]), nu, b, bool(converged))
+        return cls(theta, eta, r1, np.array([*path, theta]), nu, b, bool(converged))
 
 
 def lower_bound(problem: Problem, nu: Array, b: Array) -> float:

@@ -24,10 +24,6 @@ class Clock:
             self.progress(elapsed)
         return elapsed
 
-    def deadline(self) -> float:
-        """As a reading of `time.monotonic`."""
-        return time.monotonic() + self.seconds - self.elapsed()
-
     def expired(self) -> bool:
         return self.elapsed() > self.seconds
 

@@ -28,20 +28,22 @@ def relax_by_cvxpy(problem: Problem, clock: Clock) -> Relaxation:
     eta, M, fitted = cp.Variable(n), cp.Variable((n, n), PSD=True), cp.Variable(n)
     kept = cp.multiply(v, eta)
     spread = base.softness * cp.diag(kept) + cp.multiply(features @ features.T, M) / problem.lam
-    cost, explained = cp.matrix_frac(fitted, spread) / 2, fitted
+    quadratic = cp.Variable((1, 1))  # at least fittedᵀ spread⁺ fitted, by a Schur complement
+    schur = cp.bmat([[spread, fitted[:, None]], [fitted[None], quadratic]]) >> 0
+    cost, explained = cp.sum(quadratic) / 2, fitted
     if base.lipschitz < np.inf:
         excess = cp.Variable(n)
         cost, explained = cost + base.lipschitz * cp.norm1(excess), fitted + excess
     response = cp.multiply(problem.y / problem.scale, kept) == explained
     row_sums = kept == cp.multiply(root, M @ root)
-    constraints = [response, row_sums, eta >= 0, eta <= 1, cp.trace(M) <= 1]
+    constraints = [schur, response, row_sums, eta >= 0, eta <= 1, cp.trace(M) <= 1]
     if problem.loss.trimmed:
         constraints.append(cp.sum(kept) == v.sum() * problem.keep / n)
     else:
         cost += v @ problem.loss.penalty.psi(eta, cp)
 
     program = cp.Problem(cp.Minimize(cost), constraints)
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), np.errstate(invalid="ignore"):  # SCS may step just below 0
         warnings.filterwarnings("ignore", "Solution may be inaccurate")  # `converged` says so
         try:
             program.solve(cp.SCS, time_limit_secs=clock.seconds if clock.seconds < np.inf else 0)
@@ -51,7 +53,7 @@ def relax_by_cvxpy(problem: Problem, clock: Clock) -> Relaxation:
         raise _unsolved()
 
     nu, b = np.asarray(response.dual_value), np.asarray(row_sums.dual_value)
-    ceiling = program.value * problem.weights.max() if program.status == cp.OPTIMAL else np.inf
+    ceiling = program.solution.opt_val * problem.weights.max()
     return Relaxation.of(problem, eta.value.clip(_LEAST_ETA, 1), nu, b, ceiling, path=[])
 
 

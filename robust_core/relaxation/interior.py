@@ -12,7 +12,7 @@ from robust_core.relaxation.certificate import NEGLIGIBLE, Relaxation
 from robust_core.relaxation.clock import Clock
 from robust_core.relaxation.newton import choose_system
 from robust_core.relaxation.newton.system import System
-from robust_core.relaxation.saddle import Point, Saddle, eigenvalues, second_moment, symmetric
+from robust_core.relaxation.saddle import Point, Saddle, eigenvalues, symmetric
 
 _TOLERANCE = 1e-6  # of the duality gap, relative to the bound
 _MAX_STEPS = 100
@@ -36,31 +36,36 @@ def relax_by_dual(problem: Problem, clock: Clock) -> Relaxation:
     system, rank = choose_system(rows, features, _STEP_FLOPS_PER_SECOND * clock.seconds)
     # On extreme data a step may overflow. That only ends the search: every point gives a bound.
     with np.errstate(all="ignore"):
-        point, ceiling, path = _follow_path(Saddle.of(problem, rank), system, clock)
-    saddle = point.saddle
-    eta = np.where(saddle.used, saddle.on_all_rows(point.eta), problem.eta(point.theta))
-    nu, b = saddle.on_all_rows(point.nu), saddle.on_all_rows(_certifying_b(point))
-    return Relaxation.of(problem, eta, nu, b, ceiling * problem.weights.sum(), path)
+        saddle = Saddle.of(problem, rank)
+        point, path = _follow_path(saddle, system, clock)
+        ceiling = (point.bound + point.duality_gap) * problem.weights.sum()
+        whole = _solved(point) and rank == features
+        nu, b = (point.nu, point.b) if whole else point.mended()
+    eta, nu, b = map(saddle.on_all_rows, (point.eta, nu, b))
+    return Relaxation.of(problem, eta, nu, b, ceiling, path)
 
 
-def _follow_path(
-    saddle: Saddle, system: type[System], clock: Clock
-) -> tuple[Point, float, list[Array]]:
-    """The best point, how high the saddle value can be, and the θ of each earlier step."""
+def _follow_path(saddle: Saddle, system: type[System], clock: Clock) -> tuple[Point, list[Array]]:
+    """The point that came closest to the saddle, and the θ from which each step began."""
     point = best = _start(saddle)
     path: list[Array] = []
-    for _ in clock.laps(_MAX_STEPS):
+    for step in clock.laps(_MAX_STEPS):
         path.append(point.theta)
         try:
             point = _advance(point, system(point))
         except np.linalg.LinAlgError:
             break
-        if not np.isfinite(gap := point.duality_gap()):
+        if not np.isfinite(point.duality_gap):
             break
-        if gap <= _TOLERANCE * abs(point.bound) + NEGLIGIBLE / 2:
-            return point, point.bound + gap, path
-        best = max(best, point, key=lambda point: point.bound)
-    return best, best.bound + best.duality_gap(), path
+        if step == 0 or point.duality_gap < best.duality_gap:  # the start, ν = 0, proves nothing
+            best = point
+        if _solved(point):
+            break
+    return best, path
+
+
+def _solved(point: Point) -> bool:
+    return point.duality_gap <= _TOLERANCE * abs(point.bound) + NEGLIGIBLE / 2
 
 
 def _start(saddle: Saddle) -> Point:
@@ -131,13 +136,3 @@ def _step_length(point: Point, move: _Direction) -> float:
         while step > NEGLIGIBLE and dpotrf(matrix + step * change, clean=False)[1]:
             step, cut = step * (1 - cut), min(2 * cut, 0.3)
     return step
-
-
-def _certifying_b(point: Point) -> Array:
-    """The point's b, with τ raised if the components left out of the constraint need it."""
-    saddle = point.saddle
-    if saddle.leading is saddle.features:
-        return point.b
-    A = point.nu[:, None] * saddle.features
-    needed = eigenvalues(second_moment(A - saddle.weights @ A, saddle.weights))[-1]
-    return point.b + max(needed - point.tau, 0) * point.tau_slope

@@ -41,17 +41,22 @@ def reoptimise(
     if relaxed is None or not relaxed.converged or problem.loss.trimmed:
         starts = chain(starts, _subsets(sample))
 
-    costly = problem.features.size * problem.features.shape[1] > _COSTLY_FIT
-    leaders = _race(sample, starts, clock)[: 1 if costly else _FINALISTS]
-    finalists = [min(given, key=problem.value)]
-    finalists += [_descend(problem, theta, _FINAL_STEPS, clock) for theta in leaders]
-    if costly:
-        finalists = [min(finalists, key=problem.value)]
-    return best_alternation(problem, finalists, clock)
+    leaders = _race(sample, starts, clock)
+    if problem.features.size * problem.features.shape[1] > _COSTLY_FIT:
+        winner = _descend(problem, leaders[0], _FINAL_STEPS, clock)
+        return best_alternation(problem, [min([winner, *given], key=problem.value)], clock)
+    finalists = [_descend(problem, theta, _FINAL_STEPS, clock) for theta in leaders[:_FINALISTS]]
+    # With the baseline's own start among them, relaxing cannot end worse than alternating.
+    return best_alternation(problem, [*given, *finalists, plain_fit(problem)], clock)
+
+
+def plain_fit(problem: Problem) -> Array:
+    """The convex fit that trusts every row."""
+    return problem.refit(np.ones(len(problem.y)))
 
 
 def best_alternation(problem: Problem, starts: list[Array], clock: Clock) -> Stage:
-    ends = (alternate(problem, theta, deadline=clock.deadline()) for theta in starts)
+    ends = (alternate(problem, theta, stop=clock.expired) for theta in starts)
     return min(ends, key=lambda stage: stage.value)
 
 

@@ -38,7 +38,8 @@ class Saddle:
         assert problem.loss.penalty is not None
         used = problem.weights > 0
         weights = problem.weights[used] / problem.weights.sum()
-        leading = features = problem.features[used] / (problem.scale * np.sqrt(2 * problem.lam))
+        by_column = np.asfortranarray(problem.features[used])  # as the Newton systems read them
+        leading = features = by_column / (problem.scale * np.sqrt(2 * problem.lam))
         if rank < features.shape[1]:
             leading = features @ np.linalg.eigh(second_moment(features, weights))[1][:, -rank:]
         y = problem.y[used] / problem.scale
@@ -48,8 +49,13 @@ class Saddle:
     def gram(self) -> Array:
         return self.features @ self.features.T
 
-    def on_all_rows(self, values: Array) -> Array:
-        spread = np.zeros(len(self.used))
+    def objective(self, terms: Array, eta: Array | None = None) -> float:
+        """`Problem.total`, per unit of weight."""
+        eta = None if eta is None else self.on_all_rows(eta, fill=1.0)
+        return self.problem.total(self.on_all_rows(terms), eta) / self.problem.weights.sum()
+
+    def on_all_rows(self, values: Array, fill: float = 0.0) -> Array:
+        spread = np.full(len(self.used), fill)
         spread[self.used] = values
         return spread
 
@@ -97,8 +103,7 @@ class Point:
         self.m = (weights * eta * nu) @ saddle.features / self.s
         self.fitted = 2 * saddle.features @ self.m
         self.tau_slope = (2 * eta - self.purity) / self.s
-        self.b = self.m @ self.m - nu * self.fitted + self.tau * self.tau_slope
-        self.terms = saddle.y * nu - base.conjugate(nu) + self.b
+        self.b, self.terms = self._b_and_terms(1.0, self.tau)
         self.residual = saddle.y - self.fitted - base.softness * nu
 
         self.leading_Z = saddle.leading @ Z
@@ -113,6 +118,33 @@ class Point:
             + stiffness[2:].sum(axis=0)
         )
 
+        # With the row's η eliminated, which gives way by `lean` as ν moves, `pivot` is left.
+        self.lean = self.residual / self.eta_curvature
+        self.pivot = self.nu_curvature + self.lean * self.residual
+
+    def _b_and_terms(self, shrink: float, tau: float) -> tuple[Array, Array]:
+        """The certificate's b, which is the coupling terms' gradient in η, and the arguments of g."""
+        b = shrink**2 * (self.m @ self.m - self.nu * self.fitted) + tau * self.tau_slope
+        nu = shrink * self.nu
+        return b, self.saddle.y * nu - self.saddle.problem.loss.base.conjugate(nu) + b
+
+    def mended(self) -> tuple[Array, Array]:
+        """A better ν and b, if the point stopped short or the constraint left components out.
+
+        Shrinking ν lets τ shrink with its square, and the best of a range of such pairs is taken.
+        """
+        saddle = self.saddle
+        A = self.nu[:, None] * saddle.features
+        needed = max(
+            self.tau, eigenvalues(second_moment(A - saddle.weights @ A, saddle.weights))[-1]
+        )
+        taus = np.r_[np.geomspace(self.tau, needed, 6), self.tau * np.geomspace(0.9, 1e-4, 20)]
+        pairs = [(np.sqrt(tau / needed), tau) for tau in taus]
+        shrink, tau = max(
+            pairs, key=lambda pair: saddle.objective(self._b_and_terms(*pair)[1]) - pair[1]
+        )
+        return shrink * self.nu, self._b_and_terms(shrink, tau)[0]
+
     @property
     def theta(self) -> Array:
         return np.sqrt(2 / self.saddle.problem.lam) * self.m
@@ -120,8 +152,7 @@ class Point:
     @cached_property
     def bound(self) -> float:
         """The lower bound that this point gives, were the constraint to cover all features."""
-        problem = self.saddle.problem
-        return problem.total(self.saddle.on_all_rows(self.terms)) / problem.weights.sum() - self.tau
+        return self.saddle.objective(self.terms) - self.tau
 
     @cached_property
     def complementarity(self) -> float:
@@ -140,12 +171,12 @@ class Point:
         gradient = self.eta * self.residual - 2 * row_dot(leading_Z, self.centred)
         return gradient if len(prices) == 2 else gradient - prices[2] + prices[3]
 
+    @cached_property
     def duality_gap(self) -> float:
         """How far `bound` may lie below the saddle value: the slack left in η, ν, τ and S."""
         saddle = self.saddle
-        at_eta = saddle.problem.total(saddle.on_all_rows(self.terms), saddle.on_all_rows(self.eta))
-        in_eta = at_eta / saddle.problem.weights.sum() - self.tau - self.bound
+        in_eta = saddle.objective(self.terms, self.eta) - saddle.objective(self.terms)
         gradient = self.nu_gradient(self.prices, self.leading_Z)
-        in_nu = saddle.weights @ (gradient**2 / self.nu_curvature)
+        in_nu = saddle.weights @ (gradient**2 / self.pivot)
         in_tau = self.tau * abs(1 - self.purity - self.Z.trace())
         return float(max(self.complementarity, abs(in_eta)) + in_nu + in_tau)

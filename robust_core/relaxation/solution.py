@@ -11,7 +11,7 @@ from robust_core.relaxation.certificate import Relaxation, certificate_json
 from robust_core.relaxation.clock import Clock
 from robust_core.relaxation.conic import relax_by_cvxpy
 from robust_core.relaxation.interior import relax_by_dual
-from robust_core.relaxation.restarts import best_alternation, reoptimise
+from robust_core.relaxation.restarts import best_alternation, plain_fit, reoptimise
 
 METHODS = ("relax", "alternate")
 SOLVERS = {"dual": relax_by_dual, "cvxpy": relax_by_cvxpy}
@@ -91,7 +91,7 @@ def solve(
             problem, relaxed, rounded, final, None if relaxed.converged else _UNCONVERGED
         )
 
-    plain = problem.refit(np.ones(len(problem.y)))
+    plain = plain_fit(problem)
     if problem.loss.convex:
         final = Stage(plain, problem.eta(plain), problem.value(plain), plain[None])
     elif method == "alternate":

@@ -6,6 +6,8 @@ from robust_core.arrays import Array
 from robust_core.relaxation.newton.system import MAX_CELLS, Factored, Move, System
 from robust_core.relaxation.saddle import Point, second_moment, symmetric
 
+_PASSES = 200  # what filling an entry costs, in floating-point operations
+
 
 class LowRankSystem(System):
     """Gives each tie between the rows an unknown, then eliminates the rows (Woodbury's identity).
@@ -17,7 +19,7 @@ class LowRankSystem(System):
     @staticmethod
     def cost(rows: int, features: int, rank: int) -> float:
         size = features + rank + _triangle(rank)
-        return size**2 * (rows + size)
+        return size * (size + _PASSES) * rows + size**3
 
     @staticmethod
     def fits(rows: int, rank: int) -> bool:
@@ -37,13 +39,11 @@ class LowRankSystem(System):
         self._in_nu = self._ties_in_nu(border_nu)
         among = self._among_unknowns(corner)
 
-        # Eliminate each row's η, which gives way by `_lean` when its ν moves, and then its ν.
-        self._lean = point.residual / point.eta_curvature
-        self._pivot = point.nu_curvature + self._lean * point.residual
+        # Eliminate each row's η, and then its ν.
         weights, both = point.saddle.weights, slice(len(self._in_eta))
-        self._in_nu[both] -= self._lean * self._in_eta
+        self._in_nu[both] -= point.lean * self._in_eta
         among[both, both] -= second_moment(self._in_eta.T, weights / point.eta_curvature)
-        self._factored = Factored(among + second_moment(self._in_nu.T, weights / self._pivot))
+        self._factored = Factored(among + second_moment(self._in_nu.T, weights / point.pivot))
 
     def _ties_in_nu(self, border: Array) -> Array:
         point = self.point
@@ -68,13 +68,13 @@ class LowRankSystem(System):
 
     def solve(self, for_eta: Array, for_nu: Array, for_border: Array) -> Move:
         point, weights, both = self.point, self.point.saddle.weights, slice(len(self._in_eta))
-        for_nu = for_nu - self._lean * for_eta
-        right = self._in_nu @ (weights * for_nu / self._pivot)
+        for_nu = for_nu - point.lean * for_eta
+        right = self._in_nu @ (weights * for_nu / point.pivot)
         right[both] -= self._in_eta @ (weights * for_eta / point.eta_curvature)
         right[: len(for_border)] += for_border
         unknowns = self._factored.solve(right)
-        d_nu = (unknowns @ self._in_nu - for_nu) / self._pivot
-        d_eta = (for_eta - unknowns[both] @ self._in_eta) / point.eta_curvature - self._lean * d_nu
+        d_nu = (unknowns @ self._in_nu - for_nu) / point.pivot
+        d_eta = (for_eta - unknowns[both] @ self._in_eta) / point.eta_curvature - point.lean * d_nu
 
         # Reading dZ from the unknowns spares a product with S⁻¹, which would magnify rounding.
         lower = np.zeros_like(self._basis)
