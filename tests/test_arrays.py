@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import median_abs_deviation
 
-from robust_core.arrays import robust_spread, weighted_median
+from robust_core.arrays import Standardiser, robust_spread, weighted_median
 
 
 def test_spread_is_the_gaussian_consistent_mad():
@@ -21,3 +21,11 @@ def test_whole_weights_act_as_repeated_values(pairs):
     values, weights = np.array(pairs).T
     expected = np.median(np.repeat(values, weights))
     assert weighted_median(values * 1.0, weights * 1.0) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("shape", [(30,), (31, 2)])
+def test_standardised_vectors_and_matrices_have_median_0_and_spread_1(shape):
+    values = np.random.default_rng(1).lognormal(size=shape)
+    standard = Standardiser.fit(values).transform(values)
+    np.testing.assert_allclose(np.median(standard, axis=0), 0, atol=1e-12)
+    np.testing.assert_allclose(median_abs_deviation(standard, scale="normal"), 1)
