@@ -1,10 +1,13 @@
 """Fit: choose a loss and a kernel, and compare the result with other methods."""
 
+from collections.abc import Hashable
+from functools import partial
+
 import streamlit as st
 
-from pages.common.layout import chart, heading
-from pages.common.model import ADOPT, chosen_model, fitted, model_controls, pilot
-from pages.common.sidebar import IN_LINK, IN_SESSION, data_sidebar
+from pages.common.layout import IN_LINK, IN_SESSION, chart, heading
+from pages.common.model import ADOPT, chosen_model, features_shown, fitted, model_controls, pilot
+from pages.common.sidebar import data_sidebar
 from pages.common.state import Workspace
 from robust_core.comparison import AUTOMATIC, RIVALS, Choice, Fitted, scores
 from robust_core.figures.losses import loss_figure
@@ -38,41 +41,39 @@ def show_fits(data: Workspace, choice: Choice) -> None:
         key="compare",
         **IN_LINK,
     )
-    design, fits = data.design, compared_fits(choice, rivals)
-    near = within_reach(design, ~pilot().outliers_)
-    if far := int((~near).sum()):
-        near |= st.toggle(f"Include the far outliers ({far:,})", key="far", **IN_LINK)
+    model, fits = chosen_model(), compared_fits(choice, rivals)
+    rows = within_reach(data.design, ~pilot().outliers_)
+    far = int((~rows).sum())
+    everyone = bool(far) and st.toggle(f"Show the far outliers ({far:,})", key="far", **IN_LINK)
     convex = LOSSES[choice.loss].convex
     title = "Row weight" if choice.method == "gm" else "IRLS weight" if convex else "Weight η"
-    show_scene(Scene(design, fits, chosen_model().weights_, near, data.sample, title))
-    show_scores(data, choice, fits)
+    settings = (choice, model.bounds_, tuple(rivals))
+    scene = Scene(data.design, fits, model.weights_, rows | everyone, data.sample, title)
+    show_scene(data, scene, (settings, everyone))
+    show_scores(data, fits, settings)
 
 
-def show_scene(scene: Scene) -> None:
-    features = scene.design.features
-    shading = "Grey rows count in full; the redder a row, the less it counts."
-    if len(features) == 1:
-        chart(curves_figure(scene, features), f"The blue line is your model. {shading}")
-    elif len(features) == len(ordered_features(scene.design)) == 2:
-        chart(surface_figure(scene), f"The blue surface is your model: drag to turn it. {shading}")
+def show_scene(data: Workspace, scene: Scene, settings: Hashable) -> None:
+    features = features_shown(data.design.features, MOST_PANELS)
+    draw = partial(curves_figure, scene, features)
+    if len(data.design.features) == 1:
+        caption = "The blue line is your model."
+    elif len(data.design.features) == len(ordered_features(data.design)) == 2:
+        draw, caption = partial(surface_figure, scene), "The blue surface is your model. Drag it."
     else:
-        if len(features) > MOST_PANELS:
-            first = features[:MOST_PANELS]
-            picked = st.multiselect("Features shown", features, first, max_selections=MOST_PANELS)
-            features = picked or first
-        chart(
-            curves_figure(scene, features),
-            "Each panel varies one feature and holds the others at typical values; a row lies as "
-            f"far from the blue line as it does from your model (a partial residual). {shading}",
+        caption = (
+            "Each panel varies one feature and holds the others at typical values. A row lies as "
+            "far from the blue line as it does from your model (a partial residual)."
         )
-
-
-def show_scores(data: Workspace, choice: Choice, fits: list[Fitted]) -> None:
-    table = data.memo(
-        "scores",
-        (choice, tuple(fit.name for fit in fits)),
-        lambda: scores(fits, data.design.X, data.design.y, data.sample),
+    chart(
+        data.memo("fit figure", (settings, tuple(features)), draw, working="Drawing"),
+        f"{caption} Grey rows count in full; the redder a row, the less it counts.",
     )
+
+
+def show_scores(data: Workspace, fits: list[Fitted], settings: Hashable) -> None:
+    X, y = data.design.X, data.design.y
+    table = data.memo("scores", settings, lambda: scores(fits, X, y, data.sample), "Scoring")
     digits = st.column_config.NumberColumn(format="%.3g")
     st.dataframe(table, hide_index=True, column_config={"Error": digits, "Median miss": digits})
     measure = (
@@ -103,18 +104,11 @@ def show_loss(choice: Choice) -> None:
     chart(loss_figure(loss), caption)
 
 
-def show_settings() -> None:
-    model = chosen_model()
-    gamma = "" if model.gamma_ is None else f", gamma = {model.gamma_:.3g}"
-    st.caption(f"In use: λ = {model.lam_:.3g}, σ = {model.scale_:.3g}{gamma}")
-
-
 heading("Fit", "How does the fit change with the loss, the kernel and the method?")
 data = data_sidebar()
 card, view = st.columns([1, 3], gap="medium")
 with card.container(border=True):
     choice = model_controls()
-    settings = st.empty()
     st.toggle(
         "Use on Diagnose",
         help="Diagnose then judges the rows by this model, in place of the automatic fit.",
@@ -122,12 +116,12 @@ with card.container(border=True):
         **IN_SESSION,
     )
 with view:
-    fit_tab, loss_tab = st.tabs(["The fit", "The loss"], key="fit_tab", on_change="rerun")
+    fit_tab, loss_tab = st.tabs(
+        ["The fit", "The loss"], key="fit_tab", on_change="rerun", **IN_LINK
+    )
     if fit_tab.open:
         with fit_tab:
             show_fits(data, choice)
-        with settings:
-            show_settings()
     if loss_tab.open:
         with loss_tab:
             show_loss(choice)

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import streamlit as st
 
-from pages.common.layout import chart, heading
-from pages.common.model import kernel_controls, leverage_control, pilot, tuning
+from pages.common.layout import IN_LINK, chart, heading
+from pages.common.model import features_shown, kernel_controls, leverage_control, pilot, tuning
 from pages.common.sidebar import data_sidebar
 from pages.common.state import Workspace
 from robust_core.arrays import Array
@@ -34,11 +34,9 @@ def components(data: Workspace, recipe: Recipe) -> Components:
 
 def show_rows(data: Workspace, recipe: Recipe, reg: float) -> None:
     X, trusted = data.design.X.to_numpy(), ~pilot().outliers_
-    kinds = (
-        {"Plain leverage": diagonal(data, recipe, 0)} if hat(data, recipe).space.has_plain else {}
-    )
-    kinds["Regularised leverage"] = diagonal(data, recipe, reg)
-    kinds["Regularised, against trusted rows"] = data.memo(
+    kinds = {"Plain": diagonal(data, recipe, 0)} if hat(data, recipe).space.has_plain else {}
+    kinds["Regularised"] = diagonal(data, recipe, reg)
+    kinds["Unmasked"] = data.memo(
         "unmasked", (recipe, reg), lambda: leverage_against(recipe, X, trusted, reg), MEASURING
     )
     plain = (
@@ -50,16 +48,13 @@ def show_rows(data: Workspace, recipe: Recipe, reg: float) -> None:
         figures.by_row_figure(data.design, kinds),
         f"Leverage is the share of a row's fitted value that comes from the row itself. {plain}"
         "Far rows that sit together share their leverage and mask each other; the last panel "
-        "undoes that by measuring against the rows that the automatic fit trusts.",
+        "undoes that by measuring against only the rows that the automatic fit trusts.",
     )
 
 
 def show_inputs(data: Workspace, recipe: Recipe, reg: float) -> None:
     design = data.design
-    features = ordered_features(design) or design.features[:1]
-    if len(features) > 2:
-        picked = st.multiselect("Features shown", features, features[:2], max_selections=2)
-        features = picked or features[:2]
+    features = features_shown(ordered_features(design) or design.features[:1], most=2)
     near = within_reach(design, ~pilot().outliers_)
     measure, leverage = hat(data, recipe), diagonal(data, recipe, reg)
     figure = figures.over_inputs_figure(
@@ -142,7 +137,7 @@ with card.container(border=True):
         f"{leverage.sum():,.1f}",
         help="The sum of the regularised leverages: how many numbers such a fit really uses.",
     )
-tabs = view.tabs(list(VIEWS), key="leverage_tab", on_change="rerun")
+tabs = view.tabs(list(VIEWS), key="leverage_tab", on_change="rerun", **IN_LINK)
 for tab, show in zip(tabs, VIEWS.values(), strict=True):
     if tab.open:
         with tab:

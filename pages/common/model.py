@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from pages.common.sidebar import IN_LINK
+from pages.common.layout import IN_LINK, IN_SESSION
 from pages.common.state import workspace
 from robust_core.comparison import METHODS, Choice
 from robust_core.estimators.penalised import PenalisedRegressor
@@ -64,7 +64,11 @@ def model_controls() -> Choice:
         )
     if method == "gm":
         leverage_control()
-    return _choose(method=method, loss=loss, smoothing=smoothing, scale=scale)
+    _choose(method=method, loss=loss, smoothing=smoothing, scale=scale)
+    model = chosen_estimator()
+    gamma = "" if model.gamma is None else f", gamma = {model.gamma:.3g}"
+    st.caption(f"λ = {model.lam:.3g}, σ = {model.scale:.3g}{gamma}")
+    return choice()
 
 
 def kernel_controls() -> Choice:
@@ -95,6 +99,21 @@ def leverage_control() -> Choice:
         **IN_LINK,
     )
     return _choose(reg=reg)
+
+
+def features_shown(features: list[str], most: int) -> list[str]:
+    """All of `features`, or the user's pick of them where a chart has no room for all."""
+    if len(features) <= most:
+        return features
+    picked = st.multiselect(
+        "Features shown",
+        features,
+        features[:most],
+        max_selections=most,
+        key=f"{most} shown of {features}",
+        **IN_SESSION,
+    )
+    return picked or features[:most]
 
 
 def _multiple(label: str, options: tuple[float, ...], key: str, hint: str) -> float:
@@ -147,9 +166,19 @@ def chosen_model() -> PenalisedRegressor:
     return fitted(choice())
 
 
+def replace_chosen_model(model: PenalisedRegressor) -> None:
+    """Put a better optimum of the same objective in the chosen model's place."""
+    _slot(choice())[0] = model
+
+
 def fitted(model: Choice) -> PenalisedRegressor:
     """The chosen model, or a rival of it with the same kernel, fitted to the shared data."""
+    return _slot(model)[0]
+
+
+def _slot(model: Choice) -> list[PenalisedRegressor]:
     data, estimator = workspace(), model.estimator(tuning())
+    # Keyed on the estimator's own settings, so that a control which it ignores costs no refit.
     settings = tuple(estimator.get_params().items())
     name = f"model {model.method} {model.loss}"
-    return data.memo(name, settings, lambda: estimator.fit(data.design.X, data.design.y))
+    return data.memo(name, settings, lambda: [estimator.fit(data.design.X, data.design.y)])

@@ -15,9 +15,8 @@ from robust_core.figures.slices import Slice, axis, shown
 from robust_core.models.hat import Components, high_leverage
 
 _LEVERAGE = "Leverage h"
-_HIGH_COLOUR = theme.OTHER_FITS[2]  # not the outliers' colour: high leverage is no fault
 _ORDINARY = {"color": theme.REGULAR, "size": 6, "opacity": 0.75}
-_HIGH = {"color": _HIGH_COLOUR, "size": 9, "symbol": "triangle-up"}
+_HIGH = {"color": theme.HIGH_LEVERAGE, "size": 9, "symbol": "triangle-up"}
 _GUIDE = {"color": theme.REGULAR, "dash": "dot", "width": 1.5}
 _MOST_EIGENVALUES = 60
 _MOST_LINES = 40
@@ -28,13 +27,13 @@ def by_row_figure(design: Design, kinds: Mapping[str, Array]) -> go.Figure:
     numbers = design.table.file_rows[design.positions]
     top = 1.06 * max(leverage.max() for leverage in kinds.values())
     panels = []
-    for name, leverage in kinds.items():
-        panel = theme.new_figure("Row", name).update_yaxes(range=[0, top])
+    for leverage in kinds.values():
+        panel = theme.new_figure("Row", _LEVERAGE).update_yaxes(range=[0, top])
         _add_rows(panel, Markers(design.row_names, numbers, leverage), leverage)
         if (cutoff := high_leverage(leverage)) < 1:
             _add_guide(panel, "Cutoff", numbers[[0, -1]], [cutoff, cutoff])
         panels.append(panel)
-    return side_by_side(panels, height=380)
+    return side_by_side(panels, height=380, titles=list(kinds), shared_y=True)
 
 
 def over_inputs_figure(
@@ -74,16 +73,17 @@ def spectrum_figure(eigenvalues: Array, reg: float) -> go.Figure:
     """The kernel matrix's leading eigenvalues, and how much of each the regularisation counts."""
     values = eigenvalues[:_MOST_EIGENVALUES]
     numbers = np.arange(1, len(values) + 1)
-    size = theme.new_figure("Principal component", "Eigenvalue d")
+    size = theme.new_figure("Principal component")
     marker = {"color": theme.ROBUST, "size": 7}
     size.add_scatter(x=numbers, y=values, mode="markers", marker=marker, showlegend=False)
     _add_guide(size, "Regularisation γ", [0.5, len(values) + 0.5], [reg, reg])
     size.update_yaxes(type="log", exponentformat="power", minorloglabels="none")
-    counted = theme.new_figure("Principal component", "Share counted, d / (d + γ)")
-    counted.add_bar(x=numbers, y=values / (values + reg), marker_color=theme.ROBUST)
+    counted = theme.new_figure("Principal component")
+    counted.add_bar(x=numbers, y=values / (values + reg), width=0.6, marker_color=theme.ROBUST)
     counted.update_traces(showlegend=False).update_yaxes(range=[0, 1.02])
-    figure = side_by_side([size, counted], height=380)
-    return figure.update_xaxes(dtick=1 if len(values) <= 10 else None)
+    titles = ["Eigenvalue d", "Share counted, d / (d + γ)"]
+    figure = side_by_side([size, counted], height=380, titles=titles)
+    return figure.update_xaxes(range=[0, len(values) + 1], dtick=1 if len(values) <= 10 else None)
 
 
 def by_reg_figure(components: Components, names: pd.Series, reg: float) -> go.Figure:
@@ -130,5 +130,5 @@ def _add_paths(figure: go.Figure, x: Array, paths: Array, names: pd.Series, by: 
         line={"color": theme.faded(theme.REGULAR, 0.45), "width": 1},
         hoverinfo="skip",
     )
-    name, line = f"Highest: {theme.plain(names.iloc[highest])}", {"color": _HIGH_COLOUR}
+    name, line = f"Highest: {theme.plain(names.iloc[highest])}", {"color": theme.HIGH_LEVERAGE}
     figure.add_scatter(x=x, y=paths[highest], name=name, mode="lines", line=line | {"width": 3})

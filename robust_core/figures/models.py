@@ -12,16 +12,16 @@ from robust_core.arrays import Array, Mask
 from robust_core.comparison import Fitted
 from robust_core.datasets import Sample
 from robust_core.diagnosis import Design
+from robust_core.diagnosis.encodings import Category
 from robust_core.diagnosis.partial import partial_residuals
 from robust_core.figures import theme
 from robust_core.figures.panels import side_by_side
 from robust_core.figures.rows import Markers, add_weighted_rows
-from robust_core.figures.slices import Slice, axis, shown
+from robust_core.figures.slices import Slice, axis, shown, span
 
 _CURVE_POINTS = 300
 _SURFACE_POINTS = 37
 _WIRE_EVERY = 6  # of a surface's grid lines, so that both edges are among them
-_MARGIN = 0.08
 _MISSED = {"color": theme.OUTLIER, "size": 15, "symbol": "square-open", "line": {"width": 2}}
 
 
@@ -50,16 +50,16 @@ class Scene:
     weight_title: str = "Weight η"
 
     def curves(self) -> Iterator[_Curve]:
-        """From back to front."""
+        """From back to front, which is from broad to thin, so that equal fits all stay visible."""
         chosen, *rivals = self.fits
         if (sample := self.sample) is not None:
-            line = {"color": theme.faded(theme.TRUTH, 0.55), "width": 7}
+            line = {"color": theme.faded(theme.TRUTH, 0.55), "width": 8}
             yield _Curve("Truth", lambda X: sample.truth(X.to_numpy()), line)
+        yield _Curve(chosen.label, chosen.predict, {"color": theme.ROBUST, "width": 3.5})
         spare = iter(zip(theme.OTHER_FITS, theme.DASHES, strict=True))
         for rival in rivals:
             colour, dash = (theme.LEAST_SQUARES, "dash") if rival.name == "l2" else next(spare)
-            yield _Curve(rival.label, rival.predict, {"color": colour, "dash": dash, "width": 2.5})
-        yield _Curve(chosen.label, chosen.predict, {"color": theme.ROBUST, "width": 3})
+            yield _Curve(rival.label, rival.predict, {"color": colour, "dash": dash, "width": 2})
 
     def add_rows(self, figure: go.Figure, *coordinates: Any) -> None:
         rows = self.rows
@@ -73,40 +73,43 @@ class Scene:
 
 def curves_figure(scene: Scene, features: Sequence[str]) -> go.Figure:
     """The fits along each of `features`. Among several features, the rows are partial residuals."""
-    panels = [_curves(scene, feature) for feature in features]
+    design, predict = scene.design, scene.fits[0].predict
+    heights = design.target.from_scale(
+        np.array([partial_residuals(design, predict, feature).y for feature in features])
+    )
+    y_axis = _response_axis(design, heights[:, scene.rows])
+    panels = [
+        _curves(scene, feature, y).update_layout(yaxis=y_axis)
+        for feature, y in zip(features, heights, strict=True)
+    ]
     columns = 2 if len(panels) in (2, 4) else 3
-    for number, panel in enumerate(panels):
-        if number % columns:
-            panel.layout.yaxis.title = None
-    return side_by_side(panels, columns, height=400 if len(panels) <= columns else 250)
+    return side_by_side(panels, columns, 360 if len(panels) <= columns else 230, shared_y=True)
 
 
-def _curves(scene: Scene, feature: str) -> go.Figure:
+def _curves(scene: Scene, feature: str, heights: Array) -> go.Figure:
     design, encoding = scene.design, scene.design.encodings[feature]
-    partial = partial_residuals(design, scene.fits[0].predict, feature)
     grid = Slice.over(design, [feature], scene.rows, _CURVE_POINTS)
-    figure = theme.new_figure(height=460)
-    x = shown(encoding, design.numbers[feature])
-    scene.add_rows(figure, x, design.target.from_scale(partial.y))
+    figure = theme.new_figure(height=430)
+    scene.add_rows(figure, shown(encoding, design.numbers[feature]), heights)
     for label, predict, line in scene.curves():
         style = {"mode": "lines", "line": line}
-        if partial.categorical:
+        if isinstance(encoding, Category):
             stroke = {"color": line["color"], "width": line["width"]}
             style = {"mode": "markers", "marker": {"symbol": "line-ew", "size": 26, "line": stroke}}
         y = design.target.from_scale(predict(grid.X))
         figure.add_scatter(x=grid.ticks[0], y=y, name=label, **style)
-    y_axis = axis(design.target) | {"range": _range(design, partial.y[scene.rows])}
-    return figure.update_layout(xaxis=axis(encoding), yaxis=y_axis)
+    return figure.update_layout(xaxis=axis(encoding))
 
 
 def surface_figure(scene: Scene) -> go.Figure:
     """The chosen model over two features as a surface, and the other fits as wire frames."""
     design, response = scene.design, scene.design.target
     grid = Slice.over(design, design.features, scene.rows, _SURFACE_POINTS)
-    figure = theme.new_figure(height=540)
+    figure = theme.new_figure(height=480)
     columns = [*design.encodings.values(), response]
     scene.add_rows(figure, *(shown(each, design.numbers[each.column]) for each in columns))
-    *others, chosen = scene.curves()
+    chosen = scene.fits[0]
+    others = [curve for curve in scene.curves() if curve.predict is not chosen.predict]
     x, y = np.meshgrid(*(np.asarray(ticks) for ticks in grid.ticks))
     for label, predict, line in others:
         z = grid.shaped(response.from_scale(predict(grid.X)))
@@ -125,8 +128,8 @@ def surface_figure(scene: Scene) -> go.Figure:
         hoverinfo="skip",
     )
     axes = {f"{name}axis": axis(each) for name, each in zip("xyz", columns, strict=True)}
-    axes["zaxis"]["range"] = _range(design, design.y.to_numpy()[scene.rows])
-    view = {"eye": {"x": -1.25, "y": -1.45, "z": 0.55}, "center": {"z": -0.15}}
+    axes["zaxis"] = _response_axis(design, design.numbers[design.response][scene.rows])
+    view = {"eye": {"x": -1.25, "y": -1.45, "z": 0.45}, "center": {"z": -0.15}}
     return figure.update_layout(scene=axes | {"camera": view, "aspectmode": "cube"})
 
 
@@ -136,8 +139,5 @@ def _wires(values: Array) -> list[Any]:
     return [point for line in lines for point in (*line, None)]
 
 
-def _range(design: Design, y: Array) -> list[float]:
-    """The response axis follows the rows, since a broken fit can run anywhere."""
-    margin = _MARGIN * np.ptp(y)
-    to_axis = 1 / np.log(10) if design.target.log else 1.0  # a log axis counts in powers of ten
-    return [to_axis * (y.min() - margin), to_axis * (y.max() + margin)]
+def _response_axis(design: Design, heights: Array) -> dict[str, Any]:
+    return axis(design.target) | span(design.target, heights.min(), heights.max())

@@ -13,16 +13,33 @@ from robust_core.diagnosis.partial import typical_numbers
 from robust_core.figures import theme
 
 REACH = 5.0  # a row further out than this many ranges of the trusted rows would flatten a chart
+_MARGIN = 0.06
+
+
+def near(encoding: Encoding, numbers: Array, trusted: Mask) -> Mask:
+    """The values of one column that can share an axis with those of the trusted rows."""
+    if isinstance(encoding, Category):
+        return np.ones(len(numbers), dtype=bool)
+    scaled = encoding.expand(numbers)[:, 0]
+    low, high = scaled[trusted].min(), scaled[trusted].max()
+    reach = REACH * (high - low) or np.inf
+    return (scaled >= low - reach) & (scaled <= high + reach)
 
 
 def within_reach(design: Design, trusted: Mask) -> Mask:
-    """The rows that can share a chart with the trusted ones."""
-    values = np.column_stack([design.X, design.y])
-    if trusted.sum() < 2:
-        return np.ones(len(values), dtype=bool)
-    low, high = values[trusted].min(axis=0), values[trusted].max(axis=0)
-    reach = np.where(high > low, REACH * (high - low), np.inf)
-    return ((values >= low - reach) & (values <= high + reach)).all(axis=1)
+    """The rows that are `near` in every column."""
+    columns = (design.target, *design.encodings.values())
+    return np.all([near(each, design.numbers[each.column], trusted) for each in columns], axis=0)
+
+
+def span(encoding: Encoding, low: float, high: float) -> dict[str, Any]:
+    """The layout that holds an axis to these values, however far a fit runs beyond them."""
+    if isinstance(encoding, Category) or low == high:
+        return {}
+    ends = np.array([low, high])
+    if isinstance(encoding, Number) and encoding.log:
+        ends = np.log10(ends)  # in which a log axis counts
+    return {"range": list(encoding.cells(ends + _MARGIN * np.ptp(ends) * np.array([-1, 1])))}
 
 
 def ordered_features(design: Design) -> list[str]:
@@ -36,7 +53,7 @@ def axis(encoding: Encoding) -> dict[str, Any]:
     if isinstance(encoding, Category):
         return layout | {"type": "category", "categoryorder": "category ascending"}
     if isinstance(encoding, Number) and encoding.log:
-        return layout | {"type": "log", "dtick": None, "minorloglabels": "none"}
+        return layout | {"type": "log", "minorloglabels": "none"}
     return layout
 
 
