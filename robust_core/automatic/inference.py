@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from robust_core.arrays import Array, Mask
+from robust_core.arrays import Array, Mask, Standardiser
 from robust_core.automatic.fit import AutomaticFit
 from robust_core.automatic.line.basis import LineBasis
-from robust_core.automatic.noise import Learnt, Noise
+from robust_core.automatic.noise import Learnt, Noise, in_data_units
 from robust_core.automatic.ridge import Ridge, gram, quadratic_form
 from robust_core.automatic.trust import Judgement
 from robust_core.objective.problem import Problem
@@ -23,11 +23,11 @@ SANDWICH_SHARE = 0.4
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """f(x) = level + basis(x) @ coef, with the covariance of `coef` and the noise around it."""
+    """The fit basis(x) @ coef to the standardised response, with its covariance and noise."""
 
     model: AutomaticFit
     noise: Noise
-    level: float
+    response: Standardiser
     coef: Array
     covariance: Array
     scale: float
@@ -50,7 +50,7 @@ class Estimate:
         return cls(
             learnt.model,
             learnt.noise,
-            learnt.level,
+            learnt.response,
             fit.coef,
             _sandwich(learnt, fit, np.maximum(eta, counted) * precision),
             max(float(judgement.scale), rows.resolution),
@@ -64,13 +64,18 @@ class Estimate:
         """The model's, built on first use so that it costs the fit nothing."""
         return self.model.objective()
 
+    @property
+    def noise_sd(self) -> float:
+        """The `scale` in the data's units."""
+        return float(self.scale * self.response.spread)
+
     def predict(self, X: Array) -> Array:
-        return self.level + self.model.basis(X) @ self.coef
+        return in_data_units(self.response, self.model.basis(X) @ self.coef)
 
     def interval(self, X: Array, level: float, kind: str) -> Array:
         """Lower and upper ends, for the mean at each row of X or for a new observation there."""
         basis = self.model.basis(X)
-        fitted = self.level + basis @ self.coef
+        fitted = in_data_units(self.response, basis @ self.coef)
         variance = quadratic_form(basis, self.covariance)
         variance += self.scale**2 * self.model.unexplained_variance(X)
         if kind == "confidence":
@@ -78,7 +83,7 @@ class Estimate:
         else:
             variance += (self.scale * self.noise.relative_sd(X, fitted)) ** 2
             multiples = self.noise.quantiles(1 - level, self.dof + 1)
-        return fitted[:, None] + np.sqrt(variance)[:, None] * multiples
+        return fitted[:, None] + self.response.spread * np.sqrt(variance)[:, None] * multiples
 
     def judge_new(self, X: Array, y: Array) -> tuple[Array, Array]:
         """The studentised residuals and leverages of rows that took no part in the fit."""
@@ -86,19 +91,22 @@ class Estimate:
         noise = self.noise.relative_sd(X, fitted) ** 2
         of_fit = quadratic_form(self.model.basis(X), self.inverse_gram)
         of_fit += self.model.unexplained_variance(X)
-        sd = self.scale * np.sqrt(noise + self.model.cautious(of_fit))
+        sd = self.noise_sd * np.sqrt(noise + self.model.cautious(of_fit))
         return (y - fitted) / sd, of_fit / (noise + of_fit)
 
     def coefficients(self, features: LineBasis) -> Array:
         """The intercept and the slopes of a line, in the data's units."""
-        values = features.to_data_units @ self.coef
-        values[0] += self.level
+        values = self.response.spread * (features.to_data_units @ self.coef)
+        values[0] += self.response.centre
         return values
 
     def table(self, features: LineBasis, level: float) -> pd.DataFrame:
         """A line's coefficients and their errors, which are infinite where the data fix none."""
         values = self.coefficients(features)
-        errors = np.sqrt(quadratic_form(features.to_data_units, self.covariance))
+        terms = features.to_data_units
+        sizes = np.abs(terms).max(axis=1) + np.finfo(float).tiny  # taken out before squaring
+        errors = np.sqrt(quadratic_form(terms / sizes[:, None], self.covariance))
+        errors *= sizes * self.response.spread
         errors[~features.identified] = np.inf
         reach = self._multiple(level) * errors
         with np.errstate(over="ignore"):

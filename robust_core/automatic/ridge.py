@@ -1,5 +1,6 @@
-"""Weighted ridge regression with its leave-one-out residuals, for one set of weights or a batch."""
+"""Weighted ridge regression and its leave-one-out residuals, for one set of weights or many."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
@@ -9,7 +10,7 @@ import numpy as np
 from robust_core.arrays import Array
 
 BLOCK_CELLS = 2**14  # rows are handled in blocks that stay in the processor's cache
-MIN_BLOCK_ROWS = 512  # but not so few that a wide design loses the speed of matrix products
+ROWS_PER_COLUMN = 4  # at least, so that a wide design keeps the speed of matrix products
 # Added to the normal equations, so that a direction no weighted row reaches (a category whose
 # rows are all set aside) gets the coefficient 0 and a huge variance, rather than an error.
 JITTER = 1e-13
@@ -60,15 +61,16 @@ class Ridge:
 
 def gram(design: Array, weights: Array) -> Array:
     """Σ wᵢ xᵢ xᵢᵀ."""
-    return sum(  # type: ignore[return-value]
-        (design[rows].T * weights[..., None, rows]) @ design[rows] for rows in _blocks(design)
-    )
+    total = np.zeros((*weights.shape[:-1], design.shape[1], design.shape[1]))
+    for rows in _blocks(design, weights):
+        total += (design[rows].T * weights[..., None, rows]) @ design[rows]
+    return total
 
 
 def quadratic_form(design: Array, matrix: Array) -> Array:
     """xᵢᵀ M xᵢ for each row, where M is positive semi-definite."""
     values = np.empty((*matrix.shape[:-2], len(design)))
-    for rows in _blocks(design):
+    for rows in _blocks(design, values):
         columns = design[rows].T
         values[..., rows] = np.einsum("...ji,ji->...i", matrix @ columns, columns)
     return np.maximum(values, 0, out=values)
@@ -81,6 +83,7 @@ def regularised(grams: Array, penalty: Array | float = 0.0) -> Array:
     return grams
 
 
-def _blocks(design: Array) -> Iterator[slice]:
-    size = max(BLOCK_CELLS // design.shape[1], MIN_BLOCK_ROWS)
+def _blocks(design: Array, per_row: Array) -> Iterator[slice]:
+    fits, columns = math.prod(per_row.shape[:-1]), design.shape[1]
+    size = max(BLOCK_CELLS // (fits * columns), ROWS_PER_COLUMN * columns)
     return (slice(start, start + size) for start in range(0, len(design), size))

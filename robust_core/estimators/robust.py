@@ -159,7 +159,7 @@ class RobustRegressor(Certifying):
         if not isinstance(used, slice):
             verdict = verdict.with_left_out(used, estimate, X, y)
         self._estimate, self.noise_ = estimate, estimate.noise
-        self.scale_, self.r_squared_ = estimate.scale, estimate.r_squared
+        self.scale_, self.r_squared_ = estimate.noise_sd, estimate.r_squared
         self.eta_, self.studentised_ = verdict.eta, verdict.studentised
         self.outliers_, self.doubtful_ = verdict.outliers, verdict.doubtful
         self.limits_, self.cutoff_ = verdict.limits, float(np.abs(verdict.limits).max())

@@ -24,7 +24,7 @@ LAMBDA = 1e-6  # a certificate needs some; this moves a coefficient by a million
 
 @dataclass(frozen=True, eq=False)
 class LineFit(AutomaticFit):
-    """A plane, with the S-estimate `theta` of the standardised response `y` that it follows from."""
+    """A plane, and the S-estimate `theta` for the standardised response `y` behind it."""
 
     features: LineBasis
     response: Standardiser

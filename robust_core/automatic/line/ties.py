@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from robust_core.arrays import Array
+from robust_core.arrays import Array, median
 
 PRECISION = 1e-8  # of the response's spread: a smaller residual is arithmetic, not noise
 ROUNDED_SHARE = 0.1  # of the rows must be one step off before such a step counts as noise
@@ -25,7 +25,7 @@ def resolution(y: Array, residuals: Array) -> float:
     steps = np.sort(np.repeat(np.diff(values), np.minimum(counts[1:], counts[:-1])))
     near = off & (distance <= 1.001 * steps[(len(steps) - 1) // 2])
     if near.sum() > max(ROUNDED_SHARE * len(y), 2):
-        return STEP_TO_SD * float(distance[near].max())
+        return STEP_TO_SD * median(distance[near])
     at_bound = (y[~off] == values[0]).all() or (y[~off] == values[-1]).all()
     if at_bound and off.sum() > max(BOUNDED_SHARE * len(y), 2):
         return STEP_TO_SD * float(np.quantile(distance[off], 0.75))

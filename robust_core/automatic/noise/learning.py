@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from robust_core.arrays import Array, Indices, Mask
+from robust_core.arrays import Array, Indices, Mask, Standardiser, median
 from robust_core.automatic.fit import AutomaticFit
+from robust_core.automatic.line.basis import standardised
 from robust_core.automatic.noise.model import Noise
+from robust_core.automatic.noise.second_plane import apart_from_second_plane
 from robust_core.automatic.noise.shape import best_shape, unusual_shape
 from robust_core.automatic.noise.spread import Spread, uneven_along
 from robust_core.automatic.ridge import Ridge
@@ -23,17 +25,18 @@ DIGITS = 1e-14  # of the response's size: the least noise that its digits could 
 
 @dataclass(frozen=True, eq=False)
 class Learnt:
-    """A model and its noise, with the fit that allows for both. `rows.y` is y − `level`."""
+    """A model and its noise, with the fit that allows for both. `rows.y` is standardised."""
 
     model: AutomaticFit
-    level: float
+    response: Standardiser
     rows: Rows
     judgement: Judgement
     noise: Noise
 
     @property
     def fitted(self) -> Array:
-        return self.level + self.rows.y - self.judgement.fit.residuals
+        """In the data's units."""
+        return in_data_units(self.response, self.rows.y - self.judgement.fit.residuals)
 
     @property
     def trusted_sample(self) -> Indices:
@@ -45,16 +48,29 @@ def learn_noise(
     model: AutomaticFit, X: Array, y: Array, weights: Array, kept: Mask, names: Sequence[str]
 ) -> Learnt:
     """Take the noise as even and Gaussian, unless the residuals clearly say otherwise."""
-    level = float(y[model.trusted].mean())
-    resolution = max(model.resolution, DIGITS * abs(level))
-    rows = _under(model, Rows(model.design, y - level, weights, resolution, kept=kept))
-    learnt = Learnt(model, level, rows, rows.settle(model.trusted), Noise())
+    response = _response_units(y[model.trusted], model.resolution)
+    resolution = (max(model.resolution, DIGITS * abs(response.centre)) / response.spread).item()
+    rows = Rows(model.design, standardised(response, y), weights, resolution, kept=kept)
+    rows = _under(model, rows)
+    learnt = Learnt(model, response, rows, rows.settle(model.trusted), Noise())
     if learnt.judgement.scale <= resolution:
         return learnt
+    if apart := apart_from_second_plane(rows, learnt.judgement):
+        return replace(learnt, judgement=apart)
     learnt = _with_shape(_with_spread(learnt, X, names))
-    if learnt.noise.description and (y[learnt.judgement.trusted] > 0).all() and _log_helps(learnt):
+    if learnt.noise.description and _log_helps(learnt, y):
         return replace(learnt, noise=replace(learnt.noise, log_helps=True))
     return learnt
+
+
+def in_data_units(response: Standardiser, values: Array) -> Array:
+    return response.centre + response.spread * values
+
+
+def _response_units(trusted: Array, resolution: float) -> Standardiser:
+    """Units in which the trusted responses are about 1, so that their squares are safe."""
+    centre = median(trusted)
+    return Standardiser(np.array(centre), np.maximum(np.abs(trusted - centre).max(), resolution))
 
 
 def _under(model: AutomaticFit, rows: Rows) -> Rows:
@@ -88,7 +104,7 @@ def _with_spread(even: Learnt, X: Array, names: Sequence[str]) -> Learnt:
     noise = Noise(spread=spread)
     if spread.column is not None:
         noise = replace(noise, driver=names[spread.column])
-    return Learnt(model, even.level, rows, rows.settle(learnt.judgement.trusted), noise)
+    return Learnt(model, even.response, rows, rows.settle(learnt.judgement.trusted), noise)
 
 
 def _with_shape(gaussian: Learnt) -> Learnt:
@@ -114,11 +130,13 @@ def _with_shape(gaussian: Learnt) -> Learnt:
     return replace(gaussian, judgement=judgement, noise=replace(gaussian.noise, shape=shape))
 
 
-def _log_helps(learnt: Learnt) -> bool:
+def _log_helps(learnt: Learnt, y: Array) -> bool:
     """Box and Cox's (1964) comparison, for the log of the response alone or of both sides."""
-    sample, rows = learnt.trusted_sample, learnt.rows
-    design, fitted, y = rows.design[sample], learnt.fitted[sample], rows.y[sample] + learnt.level
-    logs = np.log(np.maximum(y, rows.resolution))
+    if (y[learnt.judgement.trusted] <= 0).any():
+        return False
+    sample, rows, unit = learnt.trusted_sample, learnt.rows, learnt.response.spread
+    design, fitted, y = rows.design[sample], learnt.fitted[sample] / unit, y[sample] / unit
+    logs = np.log(y)
 
     def scatter(values: Array) -> float:
         fit = Ridge.fit(design, values - values.mean(), np.ones(len(y)), rows.penalty)

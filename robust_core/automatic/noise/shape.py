@@ -17,7 +17,8 @@ _LEANING += [(tail, 2.5) for tail in (0.2, 0.35, 0.5, 0.7, 0.95)]
 TAILS, SKEWS = np.array(_SYMMETRIC + _LEANING + [(tail, -skew) for tail, skew in _LEANING]).T
 
 EVIDENCE = 3.0  # the log-likelihood by which a shape must beat the Gaussian
-SKEW_EVIDENCE = 2.0  # and a skewed shape the symmetric ones
+EVIDENCE_BESIDE_GROUP = 5.0  # or if it needs a group of outliers too, whose edge looks like a tail
+SKEW_EVIDENCE = 2.0  # by which a skewed shape must beat the symmetric ones
 GROUP_SHARE = 0.03  # of the rows: fewer outliers than this may be the tail's own extremes
 MIN_ROWS = 30  # fewer cannot tell a heavy tail from a few outliers
 MAX_ROWS = 3000  # evenly ranked residuals stand in for the rest
@@ -63,7 +64,8 @@ def unusual_shape(studentised: Array) -> Shape | None:
     if not _worth_testing(studentised):
         return None
     shape, evidence = best_shape(studentised)
-    return shape if evidence > EVIDENCE else None
+    needed = EVIDENCE if shape.reach == np.inf else EVIDENCE_BESIDE_GROUP
+    return shape if evidence > needed else None
 
 
 def _worth_testing(studentised: Array) -> bool:

@@ -54,7 +54,7 @@ class Spread:
         driver = _driver(found.column, X, fitted)[trusted]
         count = np.sqrt(len(driver)) * (BENDING_KNOTS if found.bends else STEADY_KNOTS)
         knots = np.unique(np.quantile(driver, np.linspace(0, 1, int(np.clip(count, 2, MAX_KNOTS)))))
-        # What the noise's square is expected to be: a row that fits itself cannot claim to have none.
+        # The noise's expected square: a row that fits itself cannot claim to have none.
         squares = (fit.residuals**2 + fit.variance * judgement.scale**2)[trusted]
         heights = _likeliest_heights(knots, driver, squares)
         precision = np.mean(np.interp(driver, knots, heights) ** -2.0)
