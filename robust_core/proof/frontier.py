@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+import time
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -20,6 +21,7 @@ class Bounded(NamedTuple):
     axis: Indices
     cut: Array
     candidate: Array  # the most promising θ seen in the batch
+    hopes: Array  # each row's least term t, in the region with the lowest bound
 
 
 class Branching(Protocol):
@@ -47,12 +49,12 @@ class Frontier:
     """
 
     def __init__(self, branching: Branching) -> None:
-        self.visited = 0
-        self._branching = branching
+        self.seconds = 0.0  # spent on bounding
+        self.branching = branching
         self._closed = branching.outside  # the least bound among the regions set aside
         self._heap: list[_Block] = []
         self._dive: list[_Block] = []
-        self._bytes = 0
+        self.bytes = 0
         self._arrivals = itertools.count()
         self._push(np.zeros(1), branching.root[None])
 
@@ -64,13 +66,13 @@ class Frontier:
     def exhausted(self) -> bool:
         return not (self._heap or self._dive)
 
-    def advance(self, enough: float) -> Array:
-        """Bound one batch, and split the regions that stay below `enough`. Returns a candidate."""
+    def advance(self, enough: float) -> Bounded:
+        """Bound one batch, and split the regions that stay below `enough`."""
+        began = time.monotonic()
         inherited, regions = self._pop()
         with np.errstate(all="ignore"):  # a bound that overflows is discarded just below
-            found = self._branching.bound(regions)
+            found = self.branching.bound(regions)
         bounds = np.where(np.isfinite(found.lower), np.maximum(found.lower, inherited), inherited)
-        self.visited += len(regions)
         self._closed = float(bounds[bounds >= enough].min(initial=self._closed))
 
         order = np.argsort(-bounds)
@@ -78,25 +80,26 @@ class Frontier:
         halves, index = regions[parents], np.arange(len(parents))
         halves[index, index % 2, found.axis[parents]] = found.cut[parents]
         self._push(bounds[parents], halves)
-        return found.candidate
+        self.seconds += time.monotonic() - began
+        return found
 
     def _push(self, bounds: Array, regions: Array) -> None:
-        size = max(1, self._branching.batch // _BLOCKS_PER_BATCH)
+        size = max(1, self.branching.batch // _BLOCKS_PER_BATCH)
         for start in range(0, len(bounds), size):
             # Copies, since a view would keep its whole batch in memory.
             part, kept = bounds[start : start + size].copy(), regions[start : start + size].copy()
             block = _Block(float(part.min()), next(self._arrivals), part, kept)
-            self._bytes += kept.nbytes
-            if self._dive or self._bytes > MAX_BYTES:
+            self.bytes += kept.nbytes
+            if self._dive or self.bytes > MAX_BYTES:
                 self._dive.append(block)
             else:
                 heapq.heappush(self._heap, block)
 
     def _pop(self) -> tuple[Array, Array]:
         blocks, count = [], 0
-        while count < self._branching.batch and not self.exhausted:
+        while count < self.branching.batch and not self.exhausted:
             blocks.append(self._dive.pop() if self._dive else heapq.heappop(self._heap))
             count += len(blocks[-1].bounds)
         regions = np.concatenate([block.regions for block in blocks])
-        self._bytes -= regions.nbytes
+        self.bytes -= regions.nbytes
         return np.concatenate([block.bounds for block in blocks]), regions

@@ -17,7 +17,7 @@ from robust_core.arrays import Array
 from robust_core.objective.losses import SQUARED, BaseLoss, Loss
 from robust_core.objective.problem import Problem
 
-_TINY = 1e-300  # keeps 0 / 0 at 0
+TINY = 1e-100  # keeps 0 / 0 at 0, and can still be squared
 _FLAT_WEIGHT = 0.1  # a hinge turns flat about where η has fallen to this share of its start
 
 
@@ -44,7 +44,7 @@ def chord(loss: Loss, low: Array, high: Array) -> tuple[Array, Array]:
     """The intercept and slope of the line that meets g at `low` and at `high`."""
     start = loss.g(low)
     # Widening the step a little can only lower the line, and keeps rounding out of its slope.
-    slope = (loss.g(high) - start) / (high * (1 + 1e-9) - low + _TINY)
+    slope = (loss.g(high) - start) / (high * (1 + 1e-9) - low + TINY)
     return start - slope * low, slope
 
 
@@ -54,7 +54,7 @@ def hinge_below(problem: Problem, low: Array, high: Array) -> Hinge:
     if loss.trimmed:
         return _trimming_hinge(problem, low, high)
     room = loss.psi(0.0) - loss.g(low)
-    knee = np.minimum(high, low + _reach(loss) * room / (loss.eta(low) + _TINY))
+    knee = np.minimum(high, low + _reach(loss) * room / (loss.eta(low) + TINY))
     return Hinge(*chord(loss, low, knee), knee)
 
 
@@ -74,7 +74,7 @@ def _trimming_hinge(problem: Problem, low: Array, high: Array) -> Hinge:
     price = likely[each, order[each, kept]][:, None]
     trimmed_share = 1 - problem.keep / len(problem.y)
     knee, counted = np.minimum(price, high), low < price
-    return Hinge(trimmed_share * (1 - price) + ~counted * price, 1.0 * counted, knee)
+    return Hinge((~counted - trimmed_share) * price, 1.0 * counted, knee)
 
 
 def parabola_below(
@@ -99,10 +99,10 @@ def _below_squares(cap: Array, size: Array, reach: Array, variance: Array) -> Pa
     The best such parabola meets the loss at two points, which the residual could alternate
     between while having the given mean and variance.
     """
-    half_sum = (size * size + variance + cap) / (2 * size + _TINY)
+    half_sum = (size * size + variance + cap) / (2 * size + TINY)
     touch = cap / (half_sum + np.sqrt(np.maximum(half_sum * half_sum - cap, 0)))
     touch = np.maximum(np.minimum(touch, size - variance / reach), 0)
-    meet = np.minimum(size + reach, cap / (touch + _TINY))
+    meet = np.minimum(size + reach, cap / (touch + TINY))
     # This is 1 − k, in a form that keeps its digits when the range is vast.
     curvature = np.minimum((cap - touch * (2 * meet - touch)) / (meet - touch) ** 2, 1)
     offset = size - touch
@@ -115,7 +115,7 @@ def _below_absolute(cap: Array, size: Array, reach: Array, variance: Array) -> P
     touch = np.maximum(cap - np.sqrt((size - cap) ** 2 + variance), 0)
     nu = np.minimum(size / np.sqrt(variance), 1)
     nu = np.minimum(nu, np.where(touch > 0, 1, 2 * cap * size / (size * size + variance)))
-    meet = np.minimum(size + reach, 2 * cap / (nu + _TINY) - touch)
+    meet = np.minimum(size + reach, 2 * cap / (nu + TINY) - touch)
     curvature = np.minimum(cap - nu * meet, 0) / (meet - touch) ** 2
     offset = size - touch
     return Parabola(nu * size + curvature * offset**2, nu + 2 * curvature * offset, curvature)

@@ -9,7 +9,7 @@ import numpy as np
 from robust_core.arrays import Array
 from robust_core.objective.problem import Problem
 from robust_core.proof.frontier import Bounded
-from robust_core.proof.minorants import chord
+from robust_core.proof.minorants import TINY, chord
 
 _MAX_ROWS = 120
 _MIN_COEFFICIENTS = 7  # below this, boxes are faster whatever the rows
@@ -47,7 +47,7 @@ class Rows:
         intercept, slope = chord(loss, low, high)
         slope[high == _FAR] = 0
         total = slope @ weights
-        shares = slope * weights / (total[:, None] + 1e-300)
+        shares = slope * weights / (total[:, None] + TINY)
 
         nu = self._dual_solution(shares)
         pull = shares * nu
@@ -63,13 +63,13 @@ class Rows:
         row = np.argmax(weights * (losses - intercept - slope * terms), axis=1)
         chosen = np.arange(len(row)), row
         cut = self._sharpest_bend(low[chosen], high[chosen])
-        return Bounded(lower, row, cut, theta[np.argmin(losses @ weights)])
+        return Bounded(lower, row, cut, theta[np.argmin(losses @ weights)], low[lower.argmin()])
 
     def _sharpest_bend(self, low: Array, high: Array) -> Array:
         """Where the tangents of g at `low` and `high` cross: for the clipped loss, its corner."""
         loss = self._problem.loss
         steep, gentle = loss.eta(low), loss.eta(high)
-        step = (loss.g(high) - loss.g(low) - gentle * (high - low)) / (steep - gentle + 1e-300)
+        step = (loss.g(high) - loss.g(low) - gentle * (high - low)) / (steep - gentle + TINY)
         return np.clip(low + step, low, high)
 
     def _dual_solution(self, shares: Array) -> Array:
