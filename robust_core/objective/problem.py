@@ -10,6 +10,7 @@ import numpy as np
 from robust_core.arrays import Array, Indices
 from robust_core.objective.convex import convex_fit
 from robust_core.objective.losses import Loss, get_loss
+from robust_core.objective.threads import one_thread
 
 DEFAULT_KEPT_SHARE = 0.75  # the usual compromise between breakdown and efficiency
 _MAX_ALTERNATIONS = 500
@@ -140,6 +141,7 @@ class Stage:
     path: Array
 
 
+@one_thread()
 def alternate(
     problem: Problem,
     theta: Array,

@@ -32,7 +32,7 @@ class Relaxation(Stage):
         theta = (kept * nu) @ problem.features / (problem.scale * problem.lam * kept.sum())
         eta = np.where(problem.weights > 0, eta.clip(0, 1), problem.eta(theta))
         r1 = lower_bound(problem, nu, b)
-        converged = ceiling - r1 <= CONVERGED * r1 + NEGLIGIBLE * problem.weights.sum()
+        converged = abs(ceiling - r1) <= CONVERGED * r1 + NEGLIGIBLE * problem.weights.sum()
         return cls(theta, eta, r1, np.array([*path, theta]), nu, b, bool(converged))
 
 
@@ -50,7 +50,7 @@ def lower_bound(problem: Problem, nu: Array, b: Array) -> float:
     root = np.sqrt(problem.weights)
     A = (root * nu / (problem.scale * np.sqrt(2 * problem.lam)))[:, None] * problem.features
     columns = np.column_stack([A, root * b, root])
-    R = np.linalg.qr(columns, mode="r")
+    R = np.asarray(np.linalg.qr(columns, mode="r"))
     cross = np.outer(R[:, -2], R[:, -1])
     largest = np.linalg.eigvalsh(R[:, :-2] @ R[:, :-2].T + (cross + cross.T) / 2)[-1]
 

@@ -43,7 +43,7 @@ def recheck(certificate: str | bytes, g: Callable[[np.ndarray], np.ndarray] | No
 
     # √V (AAᵀ + (b1ᵀ + 1bᵀ)/2) √V = U J Uᵀ has the nonzero eigenvalues of R J Rᵀ, where U = QR.
     A = nu[:, None] * features / given["scale"] / np.sqrt(2 * given["lam"])
-    R = np.linalg.qr(np.sqrt(v)[:, None] * np.column_stack([A, b, np.ones(len(b))]), mode="r")
+    R = np.linalg.qr(np.sqrt(v)[:, None] * np.column_stack([A, b, np.ones(len(b))])).R
     J = np.eye(R.shape[1])
     J[-2:, -2:] = [[0, 0.5], [0.5, 0]]
     return max(0.0, float(total - max(0, np.linalg.eigvalsh(R @ J @ R.T)[-1])))

@@ -53,8 +53,9 @@ def relax_by_cvxpy(problem: Problem, clock: Clock) -> Relaxation:
         raise _unsolved()
 
     nu, b = np.asarray(response.dual_value), np.asarray(row_sums.dual_value)
-    ceiling = program.solution.opt_val * problem.weights.max()
-    return Relaxation.of(problem, eta.value.clip(_LEAST_ETA, 1), nu, b, ceiling, path=[])
+    solved = program.status == cp.OPTIMAL
+    ceiling = program.solution.opt_val * problem.weights.max() if solved else np.inf
+    return Relaxation.of(problem, np.clip(eta.value, _LEAST_ETA, 1), nu, b, ceiling, path=[])
 
 
 def _unsolved() -> ValueError:

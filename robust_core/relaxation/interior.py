@@ -8,6 +8,7 @@ from scipy.linalg.lapack import dpotrf
 from robust_core.arrays import Array
 from robust_core.objective.convex import step_to_boundary
 from robust_core.objective.problem import Problem
+from robust_core.objective.threads import one_thread
 from robust_core.relaxation.certificate import NEGLIGIBLE, Relaxation
 from robust_core.relaxation.clock import Clock
 from robust_core.relaxation.newton import choose_system
@@ -30,6 +31,7 @@ class _Direction(NamedTuple):
     Z: Array
 
 
+@one_thread()
 def relax_by_dual(problem: Problem, clock: Clock) -> Relaxation:
     """The relaxation's solution, or the best valid bound that the clock allows."""
     rows, features = int(np.count_nonzero(problem.weights)), problem.features.shape[1]

@@ -96,7 +96,7 @@ def _race(problem: Problem, starts: Iterable[Array], clock: Clock) -> list[Array
 
 
 def _fit_rows(problem: Problem, rows: Mask) -> Array:
-    return _reweighted_fit(problem, 1.0 * rows, np.ones(len(rows)))
+    return _reweighted_fit(problem, rows.astype(float), np.ones(len(rows)))
 
 
 def _descend(problem: Problem, theta: Array, steps: int, clock: Clock) -> Array:

@@ -123,7 +123,7 @@ class Point:
         self.pivot = self.nu_curvature + self.lean * self.residual
 
     def _b_and_terms(self, shrink: float, tau: float) -> tuple[Array, Array]:
-        """The certificate's b, which is the coupling terms' gradient in η, and the arguments of g."""
+        """The certificate's b, the gradient in η of the terms in m and τ, and g's arguments."""
         b = shrink**2 * (self.m @ self.m - self.nu * self.fitted) + tau * self.tau_slope
         nu = shrink * self.nu
         return b, self.saddle.y * nu - self.saddle.problem.loss.base.conjugate(nu) + b

@@ -7,6 +7,7 @@ import numpy as np
 
 from robust_core.arrays import Array
 from robust_core.objective.problem import Problem, Stage
+from robust_core.objective.threads import one_thread
 from robust_core.relaxation.certificate import Relaxation, certificate_json
 from robust_core.relaxation.clock import Clock
 from robust_core.relaxation.conic import relax_by_cvxpy
@@ -64,6 +65,7 @@ class Solution:
         return certificate_json(self.problem, self.relaxed)
 
 
+@one_thread()
 def solve(
     problem: Problem,
     method: str = "relax",

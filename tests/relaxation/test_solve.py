@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from robust_core.datasets import generate
 from robust_core.objective.problem import Problem, alternate
@@ -124,6 +125,19 @@ def test_progress_is_reported_and_can_cancel(contaminated):
     assert shares == sorted(shares)
     with pytest.raises(ZeroDivisionError):
         solve(contaminated(), progress=lambda share: share / 0)
+
+
+def test_solving_uses_one_blas_thread_and_gives_the_others_back(contaminated):
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    during = set()
+    with threadpool_limits(2):
+        before = threads()
+        solve(
+            contaminated("cauchy"), "alternate", progress=lambda share: during.add(min(threads()))
+        )
+        assert (during, threads()) == ({1}, before)
 
 
 def test_a_solution_survives_pickling(contaminated):

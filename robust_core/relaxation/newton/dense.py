@@ -6,7 +6,7 @@ from robust_core.arrays import Array
 from robust_core.relaxation.newton.system import MAX_CELLS, Factored, Move, System
 from robust_core.relaxation.saddle import Point, row_dot, symmetric
 
-_PASSES = 3_000  # what filling the matrix costs per pair of rows, in floating-point operations
+_PER_PAIR = 3_000  # what filling the matrix costs per pair of rows, in floating-point operations
 
 
 class DenseSystem(System):
@@ -14,7 +14,7 @@ class DenseSystem(System):
 
     @staticmethod
     def cost(rows: int, features: int, rank: int) -> float:
-        factoring, filling = 6 * rows**3, (_PASSES + 4 * rank) * rows**2
+        factoring, filling = 6 * rows**3, (_PER_PAIR + 4 * rank) * rows**2
         return factoring + filling + (12 * rows + 30 * rank) * rank**2  # the last is for S and Z
 
     @staticmethod

@@ -6,7 +6,8 @@ from robust_core.arrays import Array
 from robust_core.relaxation.newton.system import MAX_CELLS, Factored, Move, System
 from robust_core.relaxation.saddle import Point, second_moment, symmetric
 
-_PASSES = 200  # what filling an entry costs, in floating-point operations
+# What filling an entry costs, and the rest of a step for one row, in floating-point operations.
+_PER_ENTRY, _PER_ROW = 200, 10_000
 
 
 class LowRankSystem(System):
@@ -19,7 +20,7 @@ class LowRankSystem(System):
     @staticmethod
     def cost(rows: int, features: int, rank: int) -> float:
         size = features + rank + _triangle(rank)
-        return size * (size + _PASSES) * rows + size**3
+        return (size * (size + _PER_ENTRY) + _PER_ROW) * rows + size**3
 
     @staticmethod
     def fits(rows: int, rank: int) -> bool:
