@@ -8,7 +8,7 @@ import numpy as np
 from robust_core.arrays import Array, Mask
 from robust_core.automatic.curve.basis import Basis, blocks, unexplained
 from robust_core.automatic.curve.evidence import deviance, tuned
-from robust_core.automatic.curve.points import RESOLUTION, Points, Smoothness
+from robust_core.automatic.curve.points import Points, Smoothness
 from robust_core.automatic.ridge import quadratic_form
 from robust_core.automatic.strays import stray_log_likelihood
 from robust_core.automatic.trust import FIRST_ALARM, Judgement, Rows, cutoff
@@ -17,10 +17,13 @@ MAX_WIDENING = 9.0
 ROUNDS = 6
 MAX_TUNINGS = 6
 FEW = 0.005  # a share of the rows too small to change the tuning
+# The power of the noise SD in its prior. In a small table, a curve that is tuned to a fluke
+# among some of the rows would otherwise be likelier than the truth.
+NOISE_PRIOR = 6
 
 
 def cautious(variance: Array) -> Array:
-    """Widens a prediction's SD up to three times where it exceeds the noise.
+    """Widens a prediction's SD, up to three times, where it exceeds the noise.
 
     There the curve is extrapolating, on an assumption of smoothness that no row has tested.
     """
@@ -38,30 +41,15 @@ class Candidate:
     def judged(
         cls, points: Points, smoothness: Smoothness, trusted: Mask, rounds: int = ROUNDS
     ) -> Self:
-        """Choose the trusted rows again, at a fixed smoothness; one round only judges them."""
+        """Choose the rows to trust, starting from `trusted`; one round only judges them."""
         basis = points[trusted].basis(smoothness)
         design, penalty = basis.design(points.Z), basis.penalty(smoothness.ridge)
         beyond = unexplained(design) / smoothness.ridge
         rows = Rows(
-            design,
-            points.y,
-            points.weights,
-            RESOLUTION,
-            penalty,
-            cautious=lambda v: cautious(v + beyond),
-        )
+            design, points.y, points.weights, points.resolution, penalty,
+            cautious=cautious, beyond=beyond,
+        )  # fmt: skip
         return cls(points, smoothness, basis, rows.settle(trusted, rounds))
-
-    @classmethod
-    def settled(cls, points: Points, smoothness: Smoothness, trusted: Mask) -> Self:
-        """Tune on the trusted rows and choose them again, in turn, until they stay the same."""
-        for _ in range(MAX_TUNINGS):
-            smoothness = tuned(points[trusted], smoothness)
-            found = cls.judged(points, smoothness, trusted)
-            if np.mean(found.trusted != trusted) <= FEW:
-                break
-            trusted = found.trusted
-        return found
 
     @property
     def trusted(self) -> Mask:
@@ -69,16 +57,25 @@ class Candidate:
 
     @property
     def scale(self) -> float:
-        return max(float(self.judgement.scale), RESOLUTION)
+        return max(float(self.judgement.scale), self.points.resolution)
 
-    def log_likelihood(self, votes: Array) -> float:
+    def settled(self) -> Self:
+        """Tune on the trusted rows and choose them again, in turn, until they stay the same."""
+        curve = self
+        for _ in range(MAX_TUNINGS):
+            trusted = curve.trusted
+            curve = self.judged(self.points, tuned(self.points[trusted], curve.smoothness), trusted)
+            if np.mean(curve.trusted != trusted) <= FEW:
+                break
+        return curve
+
+    def log_posterior(self, votes: Array) -> float:
         """Of a Gaussian process on the trusted rows and strays elsewhere, counting `votes`."""
-        errors, weights = self.judgement.fit.residuals[~self.trusted], votes[~self.trusted]
-        strays = stray_log_likelihood(errors / self.scale, weights, votes.sum())[-1]
         inside = replace(self.points, weights=votes)[self.trusted]
-        return (
-            strays - weights.sum() * np.log(self.scale) - deviance(inside, self.smoothness)[0] / 2
-        )
+        errors, outside = self.judgement.fit.residuals[~self.trusted], votes[~self.trusted]
+        strays = stray_log_likelihood(errors / self.scale, outside, votes.sum())[-1]
+        noise = (NOISE_PRIOR - outside.sum()) * np.log(self.scale)
+        return strays + noise - deviance(inside, self.smoothness)[0] / 2
 
     def foresees(self, others: Points) -> Mask:
         """Which of the other rows lie where this curve expects them."""

@@ -1,5 +1,7 @@
 """Rows that a wide gap separates from the rest. A curve could pass through them, right or wrong."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import bdtrc
 
@@ -19,35 +21,38 @@ COINCIDENCE = 0.01
 MARGIN = 0.8  # discredited rows stand for others, outside the sample, that lie a little nearer
 
 
-def search_outwards(points: Points) -> tuple[Candidate, float]:
-    """Search the rows inside the widest gap, then let in those beyond it if they have earned it.
+class Found(NamedTuple):
+    curve: Candidate
+    horizon: float = np.inf
+    """The distance from the centre beyond which no row is to be believed."""
 
-    Also returns the distance from the centre beyond which no row is to be believed.
-    """
-    distance = np.maximum(np.linalg.norm(points.Z, axis=1), NEAR)
+
+def search_outwards(points: Points) -> Found:
+    """Search the rows inside the widest gap, then let in those beyond it if they have earned it."""
+    distance = np.maximum(points.distance, NEAR)
     outer = np.sort(distance)[len(points) // 2 :]
     gaps = outer[1:] / outer[:-1]
     if gaps.max(initial=0) < GAP:
-        return search(points), np.inf
+        return Found(search(points))
     edge = outer[gaps.argmax()]
     detached = distance > edge
     if np.average(detached, weights=clump_votes(points)) >= GROUP_SHARE:
         whole = search(points)
         corroborated = np.median(whole.judgement.fit.loo_variance[detached]) < 1
         if corroborated and not _discredited(whole, detached):
-            return whole, np.inf
+            return Found(whole)
 
     inner, horizon = search_outwards(points[~detached])
     trusted = np.zeros(len(points), bool)
     trusted[~detached] = inner.trusted
     apart = Candidate.judged(points, inner.smoothness, trusted, rounds=1)
     if _discredited(apart, detached):
-        return apart, min(horizon, MARGIN * distance[detached].min())
+        return Found(apart, min(horizon, MARGIN * distance[detached].min()))
     horizon = min(horizon, ABSURD * edge)
     welcome = detached & _agreeing(apart) & (distance < horizon)
     if not welcome.any():
-        return apart, horizon
-    return Candidate.settled(points, inner.smoothness, trusted | welcome), horizon
+        return Found(apart, horizon)
+    return Found(Candidate.judged(points, inner.smoothness, trusted | welcome).settled(), horizon)
 
 
 def _agreeing(curve: Candidate) -> Mask:

@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 
 from robust_core.arrays import Array
 from robust_core.automatic.curve.basis import RBF, Basis
-from robust_core.automatic.curve.points import RESOLUTION, Points, Smoothness
+from robust_core.automatic.curve.points import PRECISION, Points, Smoothness
 
 LENGTH_RANGE = (0.005, 1e3)  # in robust SDs; the longest switches a column off
 RIDGE_RANGE = (1e-9, 1e3)  # from noise-free data to pure noise
@@ -42,7 +42,7 @@ def deviance(points: Points, smoothness: Smoothness) -> tuple[float, Array]:
     residuals, theta = points.y - design @ coef, coef[1:]
 
     freedom = max(weights.sum() - 1, 1)
-    variance = (weights @ residuals**2 + ridge * theta @ theta) / freedom + RESOLUTION**2
+    variance = (weights @ residuals**2 + ridge * theta @ theta) / freedom + PRECISION**2
     value = freedom * np.log(2 * np.pi * np.e * variance)
     value += 2 * np.log(np.diag(factor)).sum() - basis.rank * np.log(ridge)
 

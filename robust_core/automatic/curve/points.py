@@ -1,14 +1,15 @@
 """What every step of the search works on: standardised rows, and a smoothness."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from robust_core.arrays import Array, Indices, Mask
 from robust_core.automatic.curve.basis import Basis
+from robust_core.automatic.sample import sample_standardised
 
-RESOLUTION = 1e-4  # of the response's spread: noise below it is the curve's own approximation
+PRECISION = 1e-4  # of the response's spread: noise below it is the curve's own approximation
 POOL_ROWS = 3_000  # the most rows that compete to be landmarks
 
 
@@ -21,18 +22,28 @@ class Smoothness(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """Standardised rows, ordered from the centre outwards, and the most features to fit them with."""
+    """Standardised rows, ordered from the centre outwards."""
 
     Z: Array
     y: Array
     weights: Array
     max_rank: int
+    """The most features that a curve through them may have."""
+    resolution: float
+    """The smallest noise SD to judge them by."""
 
     def __len__(self) -> int:
         return len(self.y)
 
-    def __getitem__(self, which: Mask | Indices) -> "Points":
-        return Points(self.Z[which], self.y[which], self.weights[which], self.max_rank)
+    def __getitem__(self, which: Mask | Indices) -> Self:
+        return replace(self, Z=self.Z[which], y=self.y[which], weights=self.weights[which])
+
+    @property
+    def distance(self) -> Array:
+        return np.linalg.norm(self.Z, axis=1)
+
+    def sample(self, size: int) -> Self:
+        return self[sample_standardised(self.Z, self.y, size)]
 
     def basis(self, smoothness: Smoothness) -> Basis:
         """Features that express the curve at these rows, with landmarks among them."""

@@ -20,15 +20,25 @@ def search(points: Points) -> Candidate:
     """The likeliest of the accounts that a handful of robust starts lead to."""
     votes = clump_votes(points)
     residuals, smoothness = _first_guess(points, votes)
-    smoothness = tuned(points[core(residuals)], smoothness)
-    starts = [core(residuals), np.abs(residuals) <= GENEROUS * s_scale(residuals, votes)]
+    first = core(residuals, points.resolution)
+    smoothness = tuned(points[first], smoothness)
+    starts = [
+        first,
+        np.abs(residuals) <= GENEROUS * (s_scale(residuals, votes) + points.resolution),
+    ]
     for factor in STIFFENING:
         stiffer = smoothness._replace(lengths=factor * smoothness.lengths)
-        starts += map(core, start_residuals(points, votes, stiffer, QUARTILES))
-    judged = (Candidate.judged(points, smoothness, trusted).trusted for trusted in starts)
-    distinct = {trusted.tobytes(): trusted for trusted in judged}.values()
-    rivals = [Candidate.settled(points, smoothness, trusted) for trusted in distinct]
-    return max(rivals, key=lambda rival: rival.log_likelihood(votes))
+        curves = start_residuals(points, votes, stiffer, QUARTILES)
+        starts += [core(residuals, points.resolution) for residuals in curves]
+
+    rivals: list[Candidate] = []
+    seen: set[bytes] = set()
+    for trusted in starts:
+        rival = Candidate.judged(points, smoothness, trusted)
+        if rival.trusted.tobytes() not in seen:
+            rivals.append(rival.settled())
+            seen |= {rival.trusted.tobytes(), rivals[-1].trusted.tobytes()}
+    return max(rivals, key=lambda rival: rival.log_posterior(votes))
 
 
 def _first_guess(points: Points, votes: Array) -> tuple[Array, Smoothness]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from robust_core.arrays import Array, Mask
-from robust_core.automatic.curve.points import RESOLUTION, Points, Smoothness
+from robust_core.automatic.curve.points import Points, Smoothness
 from robust_core.automatic.ridge import Ridge
 from robust_core.automatic.row_weights import crowding
 from robust_core.automatic.scale import closeness, rescaled, s_scale
@@ -43,17 +43,18 @@ def start_residuals(
     residuals = np.tile(points.y, (len(levels), 1))
     for _ in range(QUANTILE_STEPS):
         size = np.abs(residuals)
-        corner = np.median(size, axis=1, keepdims=True) / 2 + RESOLUTION
+        corner = np.median(size, axis=1, keepdims=True) / 2 + points.resolution
         tilt = 2 * np.where(residuals > 0, level, 1 - level)
         residuals = refit(tilt / np.maximum(1, size / corner))
     scale = s_scale(residuals, votes)
     for _ in range(BISQUARE_STEPS):
-        residuals = refit(closeness(residuals**2, BISQUARE_WIDENING * scale + RESOLUTION) ** 2)
+        reach = BISQUARE_WIDENING * (scale + points.resolution)
+        residuals = refit(closeness(residuals**2, reach) ** 2)
         scale = rescaled(residuals**2, votes / votes.sum(), scale)
     return residuals
 
 
-def core(residuals: Array) -> Mask:
+def core(residuals: Array, resolution: float) -> Mask:
     """The smallest majority of rows that holds all those within 2.5 of its own SDs.
 
     Growing from the inside stops at the first gap. Shrinking from the outside would keep a
@@ -61,6 +62,6 @@ def core(residuals: Array) -> Mask:
     """
     size = np.sort(np.abs(residuals))
     counts = np.arange(1, len(size) + 1)
-    reach = CORE_CUT * np.sqrt(np.cumsum(size**2) / counts / CORE_VARIANCE + RESOLUTION**2)
+    reach = CORE_CUT * np.sqrt(np.cumsum(size**2) / counts / CORE_VARIANCE + resolution**2)
     closed = (np.r_[size[1:], np.inf] > reach) & (counts > len(size) / 2)
     return np.abs(residuals) <= size[closed.argmax()]
