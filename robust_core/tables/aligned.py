@@ -13,13 +13,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from robust_core.tables.cells import Kind, kind_of
-from robust_core.tables.grid import Grid, check_shape, pick_cells, spread
+from robust_core.tables.grid import Grid, check_shape, pick_cells, spread, where
 from robust_core.tables.separators import tokens, unquoted, usual_width
 
 Spans = list[tuple[int, int]]
 
 GUTTER_SHARE = 0.02  # of lines may run across the gap between two columns
 ALIGNED_SHARE = 0.9
+_NUMBER_START = re.compile(r"(?<!\S)[-+.$(]*\d")
+_PROSE = re.compile(r"^\s*(?:#\s|\*+\s+[a-zA-Z]|(?i:notes?|sources?):)")
 _NAME = re.compile(r"[^\W\d]\S*(?: (?!NA\b)[^\W\d]\S*)*|\S+")  # a run of words, or anything else
 
 
@@ -28,25 +30,22 @@ def split_aligned(text: str) -> Grid:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten().cast(pa.string())
     sample = pick_cells(pa.chunked_array([lines]), spread(len(lines))).to_pylist()
-    data = [line.expandtabs() for line in sample if _holds_data(line)]
-    spans = _column_spans(data)
+    data = [s.expandtabs() for s in sample if _NUMBER_START.search(s) and not _PROSE.match(s)]
+    padded = [line for line in data if "  " in line.strip()]  # a title would blot out the gaps
+    spans = _column_spans(padded) if 2 * len(padded) > len(data) else []
     width = len(spans) or _free_width(data)
     check_shape(len(lines) - 2, width)
 
     words = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
     regular = pc.list_value_length(words).to_numpy() == width
-    regular &= ~pc.match_substring(lines, '"').to_numpy(zero_copy_only=False)
+    regular[where(pc.match_substring_regex(lines, f'"|{_PROSE.pattern}'))] = False
+    if spans and any(" " in cell for line in padded for cell in _split_by_position(line, spans)):
+        regular[:] = False  # a name of two words and an empty cell would cancel out
     words = words.filter(regular)
     columns = [pc.list_element(words, column) for column in range(width)]
     others = zip(np.flatnonzero(~regular).tolist(), lines.filter(~regular).tolist(), strict=True)
     ragged = {position + 1: _split_ragged(line, spans, width) for position, line in others}
     return Grid.of_columns(columns, np.flatnonzero(regular) + 1).insert(ragged)
-
-
-def _holds_data(line: str) -> bool:
-    words = line.split()
-    values = sum(re.match(r"[-+.$(]*\d", word) is not None for word in words)
-    return len(words) > 1 and 3 * values >= len(words) - 2 and values > 0 and words[0] != "#"
 
 
 def _column_spans(lines: list[str]) -> Spans:
@@ -78,24 +77,17 @@ def _free_width(lines: list[str]) -> int:
 
 
 def _split_ragged(line: str, spans: Spans, width: int) -> list[str]:
-    if line.lstrip().startswith("#"):  # a comment, or a header as NumPy and gnuplot write it
-        names = line.replace("#", " ", 1).split()
-        return names if len(names) == width else [line]
-    cells = _split_freely(line, width)
-    if len(cells) == width or not spans:
-        return cells
-    return _split_by_position(line.expandtabs(), spans)
-
-
-def _split_freely(line: str, width: int) -> list[str]:
-    """The first way of splitting that gives `width` cells, or else the line's words."""
+    """The first way of splitting that gives `width` cells, or else the most literal one."""
     words = [unquoted(token[0]) for token in tokens(line)]
-    if len(words) <= width or '"' in line:
-        return words
-    at_wide_gaps = re.split(r"\s{2,}|\t", line.strip())
-    return next(
-        (cells for cells in (at_wide_gaps, _NAME.findall(line)) if len(cells) == width), words
-    )
+    if _PROSE.match(line):
+        if words[0] == "#" and len(words) == width + 1:  # a header as NumPy writes it
+            return [f"# {words[1]}", *words[2:]]
+        return words if words[0] == "#" and len(words) == width else [line]
+    ways = [] if '"' in line else [re.split(r"\s{2,}|\t", line.strip())]
+    if not spans or not _NUMBER_START.search(line):
+        ways = [words, *ways, _NAME.findall(line)]
+    fitting = next((cells for cells in ways if len(cells) == width), None)
+    return fitting or (_split_by_position(line.expandtabs(), spans) if spans else words)
 
 
 def _split_by_position(line: str, spans: Spans) -> list[str]:

@@ -1,40 +1,47 @@
 """Clearing the data of what is not data: empty rows, comments, repeated headers and footers."""
 
+import re
 from functools import partial
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from robust_core.tables.cells import Kind
-from robust_core.tables.grid import Grid, Positions
+from robust_core.tables.grid import BLANKS, Grid, Positions
 from robust_core.tables.shapes import Line, Shape
 from robust_core.tables.wording import quoted, rows_named
 
 MAX_FOOTER_ROWS = 100
-_NOTHING = r"^[\s\x00\x1a\x{a0}]*$"
-_RULE = r"^\s*(?:[-=_+|: ]*(?:[-=_]{2}|:-)[-=_+|: ]*|```\w*)?\s*$"
+RULED_ROWS = 20
+LONGEST_RULE = 200
 
 
 def empty_rows(grid: Grid) -> Positions:
     """The positions of the rows with nothing in them."""
-    return _rows_matching(grid, _NOTHING)
+    return grid.rows_where(((column, _is_blank) for column in range(grid.width)), empty=True)
+
+
+def _is_blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.equal(pc.binary_length(pc.utf8_trim(cells, BLANKS)), 0)
 
 
 def drop_rules(grid: Grid) -> Grid:
-    """Drop the lines drawn under a header or around a table; further in, dashes mean "missing"."""
-    rules = _rows_matching(grid, _RULE)
-    lines = Line.all_of(grid.take(rules))
-    drawn = [len(line.filled) == 1 < grid.width for line in lines]
-    first = next((i for i, at in enumerate(rules) if at > 0 and not drawn[i]), None)
-    if first is not None:
-        above = Line.all_of(grid.take(rules[first : first + 1] - 1))[0]
-        drawn[first] = Kind.NUMBER not in above.kinds
-    return grid.drop(rules[np.array(drawn, bool)])
+    """Drop the lines drawn around a header or a table. Among the data, dashes mean "missing"."""
+    head = Line.all_of(grid.take(np.arange(min(RULED_ROWS, len(grid)))))
+    drawn = [
+        at
+        for at, line in enumerate(head)
+        if _is_rule(line) and (not at or Kind.NUMBER not in head[at - 1].kinds)
+    ]
+    return grid.drop(drawn)
 
 
-def _rows_matching(grid: Grid, pattern: str) -> Positions:
-    test = partial(pc.match_substring_regex, pattern=pattern)
-    return grid.rows_where(((column, test) for column in range(grid.width)), empty=True)
+def _is_rule(line: Line) -> bool:
+    return (
+        re.fullmatch(r"[-=_+|: ]*(?:[-=_]{2}|:-)[-=_+|: ]*|```\w*", line.text[:LONGEST_RULE])
+        is not None
+    )
 
 
 def drop_interruptions(body: Grid, header: Line, shape: Shape, notes: list[str]) -> Grid:
@@ -55,7 +62,7 @@ def _is_comment(line: Line, shape: Shape) -> bool:
     return line.kinds[0] is Kind.WORD and not (shape.is_wide(line) and shape.values(line))
 
 
-def _equals(text: str, cells: object) -> object:
+def _equals(text: str, cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.equal(pc.ascii_trim_whitespace(cells), text)
 
 
@@ -73,7 +80,9 @@ def drop_footer(body: Grid, shape: Shape, notes: list[str]) -> Grid:
         gaps = (i for i in range(end - 1, 0, -1) if tail[i].row > tail[i - 1].row + 1)
         block = next(gaps, None)
         last = tail[end - 1]
-        if shape.is_remark(last) or (last.row in body.ragged and _is_lone_word(last, shape)):
+        lone = last.filled == {0} and len(shape.core) > 1 and not shape.has_known_label(last)
+        cut_short = last.row in body.ragged and last.kinds[0] is Kind.WORD
+        if shape.is_remark(last) or (lone and (cut_short or _is_rule(last))):
             end -= 1
         elif (
             block is not None and end - block < len(body) / 2 and _is_apart(tail[block:end], shape)
@@ -89,11 +98,6 @@ def drop_footer(body: Grid, shape: Shape, notes: list[str]) -> Grid:
         f"({quoted(footer[0].text)}) did not count as data; set last_row to read further."
     )
     return body.between(1, footer[0].row - 1)
-
-
-def _is_lone_word(line: Line, shape: Shape) -> bool:
-    lone = line.filled == {0} and line.kinds[0] is Kind.WORD
-    return lone and len(shape.core) > 1 and not shape.has_known_label(line)
 
 
 def _is_apart(block: list[Line], shape: Shape) -> bool:

@@ -19,21 +19,27 @@ def read_labels(
     cells: pa.ChunkedArray, sample: list[str]
 ) -> tuple[pa.ChunkedArray, dict[str, str]]:
     """The labels, null where missing, and which spellings were merged into which."""
+    missing = pa.array(_missing_labels(sample), cells.type)
+    names_rows = len(cells) > MAX_DISTINCT and len(set(sample)) == len(sample)
+    written = None if names_rows else pc.value_counts(cells)
+    if written is None or len(written) > MAX_DISTINCT:
+        return _tidy(cells, missing), {}
+    spellings = written.field("values")
+    labels = _tidy(spellings, missing).to_pylist()
+    counts = Counter[str]()
+    for label, count in zip(labels, written.field("counts").tolist(), strict=True):
+        if label is not None:
+            counts[label] += count
+    merged = _merge_spellings(counts)
+    final = pa.array([merged.get(label, label) for label in labels], cells.type)
+    unchanged = final.equals(spellings)
+    return (cells if unchanged else pc.take(final, pc.index_in(cells, spellings))), merged
+
+
+def _tidy(cells: pa.Array | pa.ChunkedArray, missing: pa.Array) -> pa.Array | pa.ChunkedArray:
     cells = pc.utf8_trim_whitespace(cells)
-    missing = pc.is_in(cells, pa.array(_missing_labels(sample), cells.type))
-    if pc.any(missing).as_py():
-        cells = pc.if_else(missing, None, cells)
-    if len(set(sample)) == len(sample) and len(cells) > MAX_DISTINCT:
-        return cells, {}
-    counts = pc.value_counts(cells.drop_null())
-    if len(counts) > MAX_DISTINCT:
-        return cells, {}
-    uses = zip(counts.field("values").tolist(), counts.field("counts").tolist(), strict=True)
-    merged = _merge_spellings(Counter(dict(uses)))
-    if merged:
-        rare = pc.index_in(cells, pa.array(merged, cells.type))
-        cells = pc.coalesce(pc.take(pa.array(merged.values(), cells.type), rare), cells)
-    return cells, merged
+    gaps = pc.is_in(cells, missing)
+    return pc.if_else(gaps, None, cells) if pc.any(gaps).as_py() else cells
 
 
 def _missing_labels(sample: list[str]) -> list[str]:

@@ -35,7 +35,7 @@ VALUES = (Kind.NUMBER, Kind.MEASURE, Kind.DATE)
 
 def is_missing(text: str) -> bool:
     """Whether `text`, in a column of numbers or dates, is a way to write "no value"."""
-    return _MISSING_VALUE.fullmatch(text.strip()) is not None
+    return not text[-1:].isdigit() and _MISSING_VALUE.fullmatch(text.strip()) is not None
 
 
 def kind_of(text: str) -> Kind:

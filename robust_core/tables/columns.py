@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from robust_core.tables.categories import read_labels
 from robust_core.tables.cells import Kind, is_missing
 from robust_core.tables.conventions import choose_day_first, choose_decimal, two_way_day
 from robust_core.tables.dates import parse_dates, parse_day
-from robust_core.tables.grid import pick_cells
+from robust_core.tables.grid import in_parallel, pick_cells
 from robust_core.tables.numbers import FOOTNOTE_MARKS, parse_numbers
 from robust_core.tables.options import ReadOptions
 from robust_core.tables.profiles import Profile
@@ -33,9 +33,14 @@ class Column:
     decimal: str | None = None
 
 
-def read_columns(
-    texts: Mapping[str, pa.ChunkedArray], options: ReadOptions
-) -> tuple[dict[str, Column], ReadOptions]:
+class Columns(NamedTuple):
+    """A table's columns by name, and the options with which they were read."""
+
+    columns: dict[str, Column]
+    options: ReadOptions
+
+
+def read_columns(texts: Mapping[str, pa.ChunkedArray], options: ReadOptions) -> Columns:
     """Read each column, and complete the `options` with the conventions that the file follows."""
     profiles = {
         name: Profile.of(cells, numeric=name in options.number_columns)
@@ -47,13 +52,15 @@ def read_columns(
     if day_first is None:
         day_first = choose_day_first(profiles.values(), decimal == "," or options.separator == ";")
     decided = replace(options, decimal=decimal, day_first=day_first)
-    columns = {
-        name: _read(profiles[name], decided)
-        if name in profiles
-        else Column(cells.to_pandas().array)
-        for name, cells in texts.items()
-    }
-    return columns, decided
+
+    def read(name: str) -> Column:
+        as_written = name in options.text_columns
+        return (
+            Column(texts[name].to_pandas().array) if as_written else _read(profiles[name], decided)
+        )
+
+    columns = in_parallel(read, list(texts), sum(map(len, texts.values())))
+    return Columns(dict(zip(texts, columns, strict=True)), decided)
 
 
 def describe(columns: Mapping[str, Column]) -> list[str]:

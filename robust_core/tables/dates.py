@@ -44,24 +44,30 @@ def _abbreviations(names: str) -> set[str]:
 _MONTHS = {word: i for i, names in enumerate(MONTH_NAMES, 1) for word in _abbreviations(names)}
 _FILLERS = _abbreviations(WEEKDAY_NAMES + " st nd rd th of de at 年 月 日 년 월 일")
 _PARTS = r"(?s)^(?P<day>.*?)(?:[ T_,]+(?P<time>[0-9]{1,2}:[0-9][0-9].*))?$"
+_split = re.compile(_PARTS).match
+_TWO_DIGITS = re.compile(r"\d\d")
 _TIME = re.compile(
     r"(\d\d?):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)? ?"
     r"(?:z|utc|gmt)?(?:([-+])(\d\d):?(\d\d)?)?"
 )
+_ISO_DAY = re.compile(r"[12]\d{3}-\d\d-\d\d")
 COMPACT_DAY = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)")
 
 
 def is_date(text: str) -> bool:
     """Whether `text` is a date with its day and month in either order."""
-    parts = re.match(_PARTS, text) if len(text) <= LONGEST_DATE else None
-    if parts is None or not re.search(r"\d\d", text) or parse_time(parts["time"] or "") is None:
+    parts = _split(text) if len(text) <= LONGEST_DATE and _TWO_DIGITS.search(text) else None
+    if parts is None or parse_time(parts["time"] or "") is None:
         return False
-    return any(parse_day(parts["day"], day_first) for day_first in (True, False))
+    return bool(parse_day(parts["day"], True) or parse_day(parts["day"], False))
 
 
 def parse_day(text: str, day_first: bool) -> date | None:
     """The day that `text` names; a month or a quarter stands for its first day."""
     text = text.strip().lower()
+    if _ISO_DAY.fullmatch(text):
+        with suppress(ValueError):
+            return date.fromisoformat(text)
     if len(text) > LONGEST_DATE or not re.fullmatch(r"\w[\w\s,./'-]*", text):
         return None
     words = [word for word in re.findall(r"[^\W\d]+", text) if word not in _FILLERS]
@@ -125,7 +131,7 @@ def settled_order(days: Sequence[str]) -> bool | None:
 
 def days_of(texts: Sequence[str]) -> list[str]:
     """The distinct days in `texts`, without the times."""
-    matches = (re.match(_PARTS, text) for text in texts)
+    matches = map(_split, texts)
     return list(dict.fromkeys(match["day"] for match in matches if match))
 
 

@@ -4,8 +4,9 @@ import gzip
 import io
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,6 +14,7 @@ from robust_core.limits import MAX_FILE_BYTES, MAX_UNPACKED_BYTES, MEGABYTE, che
 
 Source = str | os.PathLike[str] | IO[Any]
 
+MAGIC_BYTES = 16
 GZIP_MAGIC = b"\x1f\x8b"
 UNNAMED = "table"
 # What people upload by mistake, by its first bytes.
@@ -32,21 +34,51 @@ def name_of(source: Source) -> str:
     return Path(str(path)).name
 
 
-def load(source: Source) -> bytes:
-    """The whole content of `source`, unpacked if it is gzipped."""
-    if isinstance(source, str | os.PathLike):
-        try:
-            with Path(source).open("rb") as file:
-                return load(file)
-        except OSError as error:
-            raise ValueError(f"Cannot open {source}: {error.strerror}.") from error
-    if source.seekable():
-        check_limit(source.seek(0, os.SEEK_END), MAX_FILE_BYTES, "bytes in the file")
-        source.seek(0)
-    content = source.read(-1 if source.seekable() else MAX_FILE_BYTES + 1)
+def open_binary(source: Source) -> IO[bytes]:
+    """The content of `source` as a file to seek in, unpacked if it is gzipped.
+
+    An ordinary file on disk is left there; anything else is brought into memory.
+    """
+    if not isinstance(source, str | os.PathLike):
+        return _in_memory(source)
+    try:
+        file = Path(source).open("rb")  # noqa: SIM115 - the caller closes it
+    except OSError as error:
+        raise ValueError(f"Cannot open {source}: {error.strerror}.") from error
+    if 0 < os.fstat(file.fileno()).st_size <= MAX_FILE_BYTES and not file.peek().startswith(
+        GZIP_MAGIC
+    ):
+        return file
+    with file:
+        return _in_memory(file)
+
+
+def reopener(file: IO[bytes]) -> Callable[[], bytes]:
+    """A way to get the content of a file from `open_binary` later, without holding it twice."""
+    if isinstance(file, io.BytesIO):
+        return partial(bytes, file.getvalue())
+    path = Path(file.name).resolve()
+    return partial(_read_unchanged, path, _stamp(path))
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_size, path.stat().st_mtime_ns) if path.exists() else None
+
+
+def _read_unchanged(path: Path, stamp: tuple[int, int] | None) -> bytes:
+    if _stamp(path) != stamp:
+        raise ValueError(f"{path.name} has changed or moved since it was read. Read it again.")
+    return path.read_bytes()
+
+
+def _in_memory(file: IO[Any]) -> io.BytesIO:
+    if file.seekable():
+        check_limit(file.seek(0, os.SEEK_END), MAX_FILE_BYTES, "bytes in the file")
+        file.seek(0)
+    content = file.read(-1 if file.seekable() else MAX_FILE_BYTES + 1)
     check_limit(len(content), MAX_FILE_BYTES, "bytes in the file")
     data = content.encode(errors="replace") if isinstance(content, str) else content
-    return _gunzip(data) if data.startswith(GZIP_MAGIC) else data
+    return io.BytesIO(_gunzip(data) if data.startswith(GZIP_MAGIC) else data)
 
 
 def refuse_other_formats(data: bytes) -> None:

@@ -4,9 +4,12 @@ Text files and workbooks both become a Grid, so every later step is written once
 in Arrow arrays: Python looks at samples to make decisions, and Arrow applies them to every row.
 """
 
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import zip_longest
+from typing import TypeVar
 
 import numpy as np
 import numpy.typing as npt
@@ -17,7 +20,13 @@ from robust_core.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_limit
 
 Positions = npt.NDArray[np.int64]
 CellTest = Callable[[pa.ChunkedArray], pa.ChunkedArray]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
+# Whatever Python takes for white space, and the padding and end mark of old exports.
+BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\x1a"
+PARALLEL_CELLS = 200_000
+MAX_THREADS = 8
 SAMPLE_WINDOWS = 30
 WINDOW_ROWS = 10
 MAX_SLICES = 200  # up to here, slicing without a copy beats copying the rows wanted
@@ -52,9 +61,31 @@ def pick_cells(column: pa.ChunkedArray, positions: Positions) -> pa.ChunkedArray
     return pick(pa.table({"cells": column}), positions).column(0)
 
 
-def where(flags: pa.ChunkedArray, empty: bool = False) -> Positions:
+def mentions(column: pa.ChunkedArray, words: Sequence[bytes]) -> bool:
+    """Whether any cell may hold one of the `words`; many times faster than asking which."""
+    texts = (characters(chunk) for chunk in column.chunks)
+    # Looking for a single byte is faster again, and often settles it.
+    return any(
+        all(byte in text for byte in word) and word in text for text in texts for word in words
+    )
+
+
+def characters(cells: pa.Array) -> bytes:
+    """All the cells' bytes in a row. Those of a slice include its parent's."""
+    return bytes(cells.buffers()[2] or b"")
+
+
+def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], cells: int) -> list[Result]:
+    """`work` on each item, in threads if they hold enough `cells`. Arrow lets them run at once."""
+    if cells < PARALLEL_CELLS:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as threads:
+        return list(threads.map(work, items))
+
+
+def where(flags: pa.Array | pa.ChunkedArray, empty: bool = False) -> Positions:
     """The positions at which a test of cells holds, with `empty` as its answer for no cell."""
-    return np.flatnonzero(pc.fill_null(flags, empty).to_numpy())
+    return np.flatnonzero(pc.fill_null(flags, empty).to_numpy(zero_copy_only=False))
 
 
 @dataclass(frozen=True)
@@ -101,9 +132,9 @@ class Grid:
 
     def between(self, first: int, last: int | None = None) -> "Grid":
         """The rows numbered from `first` to `last`, both included."""
-        start = np.searchsorted(self.rows, first)
-        stop = len(self) if last is None else np.searchsorted(self.rows, last, side="right")
-        return self.take(np.arange(start, stop))
+        start = int(np.searchsorted(self.rows, first))
+        stop = len(self) if last is None else int(np.searchsorted(self.rows, last, side="right"))
+        return replace(self, cells=self.cells[start:stop], rows=self.rows[start:stop])
 
     def insert(self, lines: Mapping[int, Sequence[str]]) -> "Grid":
         """This grid with ragged `lines` put in their places, widened if they need it."""
@@ -122,16 +153,16 @@ class Grid:
     def lines(self) -> list[list[str]]:
         """Each row's cells in Python, without the spaces around them. Meant for a few rows."""
         columns = (column.to_pylist() for column in self.cells.columns)
-        return [[(cell or "").strip() for cell in row] for row in zip(*columns, strict=True)]
+        return [[(cell or "").strip(BLANKS) for cell in row] for row in zip(*columns, strict=True)]
 
     def rows_where(self, tests: Iterable[tuple[int, CellTest]], empty: bool) -> Positions:
         """The positions of the rows that pass each (column, test); `empty` answers for no cell.
 
         Each test sees only the rows that are left, so the cost is about that of one column.
         """
-        positions = np.arange(len(self))
-        for column, test in tests:
-            if not len(positions):
-                break
-            positions = positions[where(test(pick_cells(self.cells[column], positions)), empty)]
+        (first, test), *others = tests
+        positions = where(test(self.cells[first]), empty)
+        for column, test in others:
+            if len(positions):
+                positions = positions[where(test(pick_cells(self.cells[column], positions)), empty)]
         return positions

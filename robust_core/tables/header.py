@@ -8,9 +8,8 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from robust_core.tables.cells import Kind
 from robust_core.tables.grid import Grid
-from robust_core.tables.options import NO_HEADER
+from robust_core.tables.options import NO_HEADER, WHITESPACE, ReadOptions
 from robust_core.tables.shapes import Line, Shape
 
 MAX_HEAD_ROWS = 1_000
@@ -34,8 +33,9 @@ class Header:
     first_row: int  # of the data
 
 
-def find_header(grid: Grid, shape: Shape, header_row: int | None) -> Header:
-    """The header at `header_row`, or wherever it is if that is None."""
+def find_header(grid: Grid, shape: Shape, options: ReadOptions) -> Header:
+    """The header at the `header_row` of the options, or else wherever it is."""
+    header_row = options.header_row
     if header_row:
         grid = grid.between(header_row)
         if not len(grid) or grid.rows[0] != header_row:
@@ -43,7 +43,7 @@ def find_header(grid: Grid, shape: Shape, header_row: int | None) -> Header:
     count = max(2 * MAX_METADATA_ROWS, min(MAX_HEAD_ROWS, MAX_HEAD_CELLS // grid.width))
     head = Line.all_of(grid.take(np.arange(min(count, len(grid)))))
     start = _first_data(head, shape)
-    at = 0 if header_row else _header_position(head, start, shape)
+    at = 0 if header_row else _header_position(head, start, shape, options.separator)
     if at is None or header_row == NO_HEADER:
         while start and _opens_data(head[start - 1], shape):
             start -= 1
@@ -86,25 +86,34 @@ def _first_data(head: list[Line], shape: Shape) -> int:
     start = next((i for i, line in enumerate(head) if shape.is_data(line)), None)
     if start is None:
         return 0
-    data_above = 0
-    for i, line in enumerate(head[: min(start + MAX_METADATA_ROWS, len(head) - 1)]):
-        data_above += shape.is_data(line) and len(line.filled) >= len(shape.core)
-        if i > start and shape.is_heading(line) and shape.is_data(head[i + 1]):
-            set_apart = line.row > head[i - 1].row + 1 and 2 * data_above < len(head) - i
-            repeated = any(line.cells == earlier.cells for earlier in head[:i])
-            if (
-                not repeated
-                and not shape.has_known_label(line)
-                and (set_apart or 2 * data_above < max(i - 1, 1))
-            ):
-                start = i + 1
+    for at in range(start + 1, min(start + MAX_METADATA_ROWS, len(head) - 1)):
+        if (
+            shape.is_heading(head[at])
+            and shape.is_data(head[at + 1])
+            and _ends_metadata(head, at, shape)
+        ):
+            start = at + 1
     return start
 
 
-def _header_position(head: list[Line], start: int, shape: Shape) -> int | None:
+def _ends_metadata(head: list[Line], at: int, shape: Shape) -> bool:
+    """Whether a row of words is the real header, and not a stray row or a second table's."""
+    line, above = head[at], head[:at]
+    if shape.has_known_label(line) or any(line.cells == earlier.cells for earlier in above):
+        return False
+    data_above = sum(shape.is_data(other) and other.filled >= shape.core for other in above)
+    set_apart = line.row > above[-1].row + 1 and 2 * data_above < len(head) - at
+    wider = all(len(other.filled) < len(line.filled) for other in above)
+    return set_apart or wider or 2 * data_above < at - 1
+
+
+def _header_position(
+    head: list[Line], start: int, shape: Shape, separator: str | None
+) -> int | None:
     if not shape.value_columns:
         return next((i for i, line in enumerate(head) if shape.is_wide(line)), 0)
     headings = [i for i in range(start) if shape.is_heading(head[i])]
+    headings = [i for i in headings if not shape.has_known_label(head[i])] or headings
     complete = bool(headings) and len(shape.core - head[headings[-1]].filled) <= 1
     if not complete and _is_numeric_header(head[start], head[start + 1 :], shape):
         return start
@@ -113,22 +122,26 @@ def _header_position(head: list[Line], start: int, shape: Shape) -> int | None:
     at = headings.pop()
     while headings and _belongs_under(head[at], head[headings[-1]], shape):
         at = headings.pop()
-    return at
+    if headings == [0] and at == 1 and len(shape.value_columns) == 1 < len(shape.core):
+        # "name,kg" above "Ada,unknown": one stray word is all that makes the second a heading.
+        names = separator != WHITESPACE and " " not in "".join(head[0].cells)
+        return 0 if names and head[1].row == head[0].row + 1 else at
+    plain = shape.values(head[at]) < shape.misfits(head[at]) or headings
+    return at if plain or _is_numeric_header(head[at], head[at + 1 :], shape) else None
 
 
 def _belongs_under(line: Line, above: Line, shape: Shape) -> bool:
     """Whether `above` is the header, and `line` its units or a first row with stray words."""
     prose = any(cell.endswith(":") for cell in above.cells) or above.cells[0].startswith("# ")
-    apart = line.row > above.row + 2 or shape.values(above) > shape.values(line)
+    apart = line.row > above.row + 1 or shape.values(above) > shape.values(line)
     if prose or apart or not line.filled & shape.core <= above.filled:
         return False
     if len(above.filled) > len(shape.core | line.filled) + 1:
         return (
             False  # a sentence that the separator has cut into more pieces than there are columns
         )
-    stray = len(shape.value_columns) == 1 < len(shape.core) and above.row == line.row - 1 == 1
     fitting = shape.values(line) > 0 and not shape.values(above)
-    return _are_units(line, above, shape) or shape.has_known_label(line) or stray or fitting
+    return _are_units(line, above, shape) or fitting
 
 
 def _are_units(line: Line, header: Line, shape: Shape) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
 
 from robust_core.tables.body import drop_footer, drop_interruptions, drop_rules, empty_rows
 from robust_core.tables.grid import Grid
@@ -13,6 +14,8 @@ from robust_core.tables.shapes import Line, Shape
 from robust_core.tables.totals import find_summaries
 from robust_core.tables.wording import listed, quoted, rows_named
 
+PREAMBLE_OUTWEIGHED = 0.8  # with fewer of the rows in the body, the others have blurred its shape
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -21,6 +24,10 @@ class Layout:
     body: Grid
     columns: dict[str, int]  # each name's column in the grid
     options: ReadOptions
+
+    def texts(self) -> dict[str, pa.ChunkedArray]:
+        """Each column's cells by its name."""
+        return {name: self.body.cells[column] for name, column in self.columns.items()}
 
 
 def find_layout(grid: Grid, options: ReadOptions, notes: list[str]) -> Layout:
@@ -36,6 +43,8 @@ def find_layout(grid: Grid, options: ReadOptions, notes: list[str]) -> Layout:
     body = grid.between(header.first_row)
     if not len(body):
         raise ValueError(f"There are no rows of data below the header in row {header.row}.")
+    if len(body) < PREAMBLE_OUTWEIGHED * len(grid):
+        shape = Shape.of(body)
     notes.extend(_header_notes(grid, header))
     body, labels = _clear(body, header, shape, options, notes)
     inner = empty_numbers[(empty_numbers > body.rows[0]) & (empty_numbers < body.rows[-1])]
@@ -47,7 +56,7 @@ def find_layout(grid: Grid, options: ReadOptions, notes: list[str]) -> Layout:
 
 
 def _header(grid: Grid, shape: Shape, options: ReadOptions) -> Header:
-    header = find_header(grid, shape, options.header_row)
+    header = find_header(grid, shape, options)
     if options.first_row is None:
         return header
     if options.first_row > grid.rows[-1]:

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from robust_core.arrays import Array
-from robust_core.tables.grid import where
+from robust_core.tables.grid import characters, where
 
 SPACES = " \t\u00a0\u2009\u202f"
 GROUP_MARKS = ", \u00a0\u2009\u202f'’"
@@ -34,7 +34,10 @@ NUMBER = (
     f"[{SPACES}{FOOTNOTE_MARKS}]*$"
 )
 _is_number = re.compile(NUMBER).match
-_is_bare = re.compile(r"-?[0-9]+(\.[0-9]+)?").fullmatch
+_is_bare = re.compile(
+    r"-?[0-9]+(\.(?![0-9]{3}$)[0-9]+)?"
+).fullmatch  # most cells, known at a glance
+_is_unadorned = re.compile(r"[-+]?\d*[.,]?\d*([eE][-+]?\d+)?").fullmatch
 # Letters before a number make a code such as A12, unless they are a currency.
 _PREFIX = re.compile(
     f"[{MINUS_SIGNS}+(]?([A-Z]{{0,2}}[{CURRENCY_SIGNS}]|%|"
@@ -55,12 +58,13 @@ class Spelling(NamedTuple):
     decimals: str  # the decimal marks with which it makes sense: ".", "," or both
 
 
+_WHOLE, _POINTED = Spelling("", ".,"), Spelling("", ".")
+
+
 def spelling_of(text: str) -> Spelling | None:
     """How `text` is written, or None if it is not a number."""
     if bare := _is_bare(text):
-        fraction = bare[1] or ""
-        if len(fraction) != len(".000"):
-            return Spelling("", "." if fraction else ".,")
+        return _POINTED if bare[1] else _WHOLE
     if len(text) > LONGEST_NUMBER:
         return None
     text = text.translate(_HALF_WIDTH)
@@ -91,11 +95,14 @@ class NumberStyle:
         if uses < plain and any(letter.isalpha() for letter in unit):
             unit = ""
         undecided = (text for text, spelling in numbers if len(spelling.decimals) == 2)
-        two_way = next((text for text in undecided if re.search(r"\d[.,]\d", text)), None)
+        two_way = next(
+            (text for text in undecided if not text.isdigit() and re.search(r"\d[.,]\d", text)),
+            None,
+        )
         marks = Counter(spelling.decimals for _, spelling in numbers)
         mark = "," if marks[","] > marks["."] else "."
         firm = marks[mark] >= (1 if mark in (two_way or "") else FIRM_SHARE * len(numbers))
-        bare = all(re.fullmatch(r"[-+]?\d*[.,]?\d*([eE][-+]?\d+)?", text) for text, _ in numbers)
+        bare = all(_is_unadorned(text) for text, _ in numbers)
         return cls(unit, mark if firm else None, two_way, bare)
 
 
@@ -136,12 +143,12 @@ def _parse_spelt(cells: pa.Array, unit: str, decimal: str) -> Array:
     signed = pc.utf8_trim(cells.filter(valid), SPACES + FOOTNOTE_MARKS + "+")
     digits = pc.utf8_trim(signed, SPACES + MINUS_SIGNS + "()")
     signs = np.where(pc.equal(signed, digits).to_numpy(zero_copy_only=False), 1.0, -1.0)
-    characters = _characters(digits)
+    written = characters(digits)
     for mark in GROUP_MARKS:
-        if mark.encode() in characters:
+        if mark.encode() in written:
             digits = pc.replace_substring(digits, mark, "")
     values = np.full(len(cells), np.nan)
-    values[where(pa.chunked_array([valid]))] = signs * _to_floats(digits)
+    values[where(valid)] = signs * _to_floats(digits)
     return values
 
 
@@ -151,12 +158,8 @@ def _with_point(cells: pa.Array, decimal: str) -> pa.Array:
         return cells
     cells = pa.concat_arrays([cells])  # a slice would drag its whole parent's bytes along
     validity, offsets, _ = cells.buffers()
-    swapped = pa.py_buffer(_characters(cells).translate(_SWAP_BYTES))
+    swapped = pa.py_buffer(characters(cells).translate(_SWAP_BYTES))
     return pa.Array.from_buffers(cells.type, len(cells), [validity, offsets, swapped])
-
-
-def _characters(cells: pa.Array) -> bytes:
-    return bytes(cells.buffers()[2] or b"")
 
 
 def _to_floats(cells: pa.Array) -> Array:

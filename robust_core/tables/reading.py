@@ -1,18 +1,27 @@
 """The reader's steps in order: bytes, a grid of text, the table within it, typed columns."""
 
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pandas.api.types import is_float_dtype, is_object_dtype, is_string_dtype
 
-from robust_core.tables.columns import Column, describe, read_columns
-from robust_core.tables.files import UNNAMED, Source, load, name_of, refuse_other_formats
+from robust_core.tables.bulk import read_in_bulk
+from robust_core.tables.columns import Column, Columns, describe, read_columns
+from robust_core.tables.files import (
+    MAGIC_BYTES,
+    UNNAMED,
+    Source,
+    name_of,
+    open_binary,
+    refuse_other_formats,
+    reopener,
+)
 from robust_core.tables.grid import Grid, Positions, check_shape
 from robust_core.tables.header import distinct_names
 from robust_core.tables.layout import Layout, find_layout
@@ -36,15 +45,16 @@ def read_table(path_or_file: Source, **overrides: Any) -> Table:
         ValueError: The file cannot be read; the message says why.
     """
     options = ReadOptions.from_overrides(overrides)
-    data = load(path_or_file)
-    refuse_other_formats(data)
-    if data.startswith(PARQUET_MAGIC):
-        table = _from_frame(read_parquet(data), options)
-    elif data.startswith(WORKBOOK_MAGIC):
-        table = _from_sheet(read_sheet(data, options.sheet), options)
-    else:
-        notes: list[str] = []
-        table = _from_grid(*read_text(data, options, notes), notes)
+    with open_binary(path_or_file) as file:
+        start = file.read(MAGIC_BYTES)
+        refuse_other_formats(start)
+        file.seek(0)
+        if start.startswith(PARQUET_MAGIC):
+            table = _from_frame(read_parquet(file.read()), options)
+        elif start.startswith(WORKBOOK_MAGIC):
+            table = _from_sheet(read_sheet(file.read(), options.sheet), options)
+        else:
+            table = _from_text(file, options)
     return replace(table, name=name_of(path_or_file), overrides=options)
 
 
@@ -63,6 +73,21 @@ def as_table(data: pd.DataFrame | Table) -> Table:
     return _from_frame(data, ReadOptions())
 
 
+def _from_text(file: IO[bytes], options: ReadOptions) -> Table:
+    notes: list[str] = []
+    if read := read_in_bulk(file, options, notes):
+        rows = np.arange(read.options.first_row or 1, (read.options.last_row or 0) + 1)
+        original = partial(_cells_again, reopener(file), replace(read.options, keep_totals=True))
+        return _assemble(read, pd.RangeIndex(len(rows)), rows, original, notes)
+    notes.clear()
+    file.seek(0)
+    return _from_grid(*read_text(file.read(), options, notes), notes)
+
+
+def _cells_again(content: Callable[[], bytes], options: ReadOptions) -> pd.DataFrame:
+    return pa.table(find_layout(*read_text(content(), options, []), []).texts()).to_pandas()
+
+
 def _from_sheet(sheet: Sheet, options: ReadOptions) -> Table:
     notes = []
     if others := [quoted(name) for name in sheet.siblings if name != sheet.name]:
@@ -79,12 +104,11 @@ def _from_grid(
         grid, split = read_text(text, replace(options, encoding="utf_8"), notes)
         options, sheet = replace(split, encoding=options.encoding), None
     layout = find_layout(grid, options, notes)
-    texts = {name: layout.body.cells[column] for name, column in layout.columns.items()}
-    _check_names(options, texts)
-    columns, options = read_columns(texts, layout.options)
+    texts = layout.texts()
+    read = read_columns(texts, layout.options)
     original = partial(_stored_cells, sheet, layout) if sheet else pa.table(texts).to_pandas
     index = pd.RangeIndex(len(layout.body))
-    return _assemble(columns, index, layout.body.rows, original, options, notes)
+    return _assemble(read, index, layout.body.rows, original, notes)
 
 
 def _packed_lines(grid: Grid, separator: str | None) -> bytes | None:
@@ -105,7 +129,6 @@ def _stored_cells(sheet: Sheet, layout: Layout) -> pd.DataFrame:
 def _from_frame(source: pd.DataFrame, options: ReadOptions) -> Table:
     check_shape(*source.shape)
     source = source.set_axis(distinct_names([str(name) for name in source.columns]), axis=1)
-    _check_names(options, source)
     texts = {
         name: pa.chunked_array([pa.array(values.astype("string"), pa.large_string())])
         for name, values in source.items()
@@ -113,7 +136,8 @@ def _from_frame(source: pd.DataFrame, options: ReadOptions) -> Table:
     }
     read, options = read_columns(texts, options)
     columns = {name: read.get(name) or _finite(values) for name, values in source.items()}
-    return _assemble(columns, source.index, np.arange(len(source)) + 1, source.copy, options, [])
+    rows = np.arange(len(source)) + 1
+    return _assemble(Columns(columns, options), source.index, rows, source.copy, [])
 
 
 def _is_text(values: pd.Series) -> bool:
@@ -129,20 +153,17 @@ def _finite(values: pd.Series) -> Column:
     return Column(np.where(infinite, np.nan, numbers), stray=stray)
 
 
-def _check_names(options: ReadOptions, columns: Mapping[str, Any]) -> None:
-    for name in (*options.text_columns, *options.number_columns):
-        if name not in columns:
-            raise ValueError(f"There is no column {quoted(name)} among {listed(list(columns))}.")
-
-
 def _assemble(
-    columns: Mapping[str, Column],
+    read: Columns,
     index: pd.Index,
     file_rows: Positions,
     original: Callable[[], pd.DataFrame],
-    options: ReadOptions,
     notes: list[str],
 ) -> Table:
+    columns, options = read
+    for name in (*options.text_columns, *options.number_columns):
+        if name not in columns:
+            raise ValueError(f"There is no column {quoted(name)} among {listed(list(columns))}.")
     frame = pd.DataFrame(
         {name: column.values for name, column in columns.items()}, index, copy=False
     )

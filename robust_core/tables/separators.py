@@ -74,10 +74,10 @@ def _score(lines: Sequence[str], separator: str) -> float:
     width = usual_width(rows)
     if width == 1:
         return 0.0
-    evenness = sum(len(row) == width for row in rows) / len(rows)
-    judged = rows[:: 1 + len(rows) * width // MAX_JUDGED_CELLS][::-1]
+    usual = [row for row in rows if len(row) == width]
+    judged = usual[:: -1 - len(usual) * width // MAX_JUDGED_CELLS]
     cells = [cell.strip() for row in judged for cell in row][:MAX_JUDGED_CELLS]
     digits = [sum(map(str.isdigit, cell)) for cell in cells]
     explained = sum(n for n, c in zip(digits, cells, strict=True) if n and kind_of(c) in VALUES)
-    score = evenness + VALUE_WEIGHT * explained / max(sum(digits), 1)
+    score = len(usual) / len(rows) + VALUE_WEIGHT * explained / max(sum(digits), 1)
     return score if separator != WHITESPACE else (score - SPACE_HANDICAP) * bool(explained)

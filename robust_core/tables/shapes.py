@@ -106,17 +106,20 @@ class Shape:
 
     def is_remark(self, line: Line) -> bool:
         """Whether a line at the table's edge is prose, and not a row whose values are missing."""
-        if self.is_data(line) or len(self.core) <= 1:
+        first, values = min(line.filled), self.values(line)
+        complete = values > max(self.misfits(line), len(self.value_columns) / 2)
+        if complete or len(self.core) <= 1 or Kind.WORD not in line.kinds:
             return False
-        first = min(line.filled)
-        if self.kinds[first] is not Kind.WORD:
-            return line.kinds[first] is Kind.WORD and not (self.is_wide(line) and self.values(line))
         labels = [other.cells[first] for other in self.sample if other.row != line.row]
-        if line.cells[first] in labels:
+        if line.kinds[first] in VALUES or self.has_known_label(line):
             return False
-        wordy = len(line.cells[first].split()) > 1 + max(map(_word_count, labels), default=0)
-        marked = _REMARK.match(line.cells[first]) and not any(map(_REMARK.match, labels))
-        return bool(marked) or (wordy and not self.values(line))
+        if _REMARK.match(line.cells[first]) and not any(map(_REMARK.match, labels)):
+            return True
+        if self.kinds[first] is not Kind.WORD:
+            return not self.is_data(line)
+        wordy = _word_count(line.cells[first]) > 1 + max(map(_word_count, labels), default=0)
+        spills = self.misfits(line) > 0 and max(line.filled) > max(self.core) + 1
+        return spills or (wordy and not values)
 
 
 def _word_count(text: str) -> int:

@@ -3,6 +3,8 @@
 import codecs
 import re
 from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 
 import charset_normalizer
 import numpy as np
@@ -11,21 +13,24 @@ import pyarrow.csv
 
 from robust_core.limits import MAX_COLUMNS, MAX_ROWS, MEGABYTE, check_limit
 from robust_core.tables.aligned import split_aligned
-from robust_core.tables.files import damaged
-from robust_core.tables.grid import Grid, check_shape
+from robust_core.tables.grid import Grid, check_shape, in_parallel
 from robust_core.tables.options import SEPARATORS, WHITESPACE, ReadOptions
 from robust_core.tables.separators import choose_separator, split_line, usual_width
 
-# Any more, and a lone "°" or "€" is taken for a letter of some other script.
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "cp1252"]
-ANY_MESS = 10.0  # by default a table of short accented labels is rejected as noise
+# In order of preference. How natural the text looks is no guide: a table of numbers with a few
+# "€" and "°" in it looks as natural garbled as it does read right.
+ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
+ANY_MESS = 1_000.0
 HEAD_LINES = 100
 BLOCK_BYTES = 2 * MEGABYTE  # Arrow's unit of work, and so the longest line
+PIECE_BYTES = 4 * BLOCK_BYTES
 _SEPARATOR_LINE = re.compile(r'"?sep=([\t ;|,:])"?')  # Excel's hint
 
 
 def read_text(data: bytes, options: ReadOptions, notes: list[str]) -> tuple[Grid, ReadOptions]:
     """The file's grid, and the `options` completed with its encoding and separator."""
+    if not data:
+        raise ValueError("The file is empty.")
     height = data.count(b"\n") or data.count(b"\r")
     check_limit(height - 1, MAX_ROWS, "rows")
     data, encoding = _as_utf8(data, options.encoding)
@@ -49,8 +54,9 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
             raise ValueError(
                 f"The file cannot be read with encoding {encoding}: {error}."
             ) from error
-    match = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=ANY_MESS).best()
-    if match is None:
+    matches = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=ANY_MESS)
+    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
+    if match is None or (match.encoding == "utf_8" and b"\0" in data[:2]):
         raise ValueError(
             "This is not a workbook, Parquet, or text in UTF-8, UTF-16 or Windows-1252. "
             "If it is text, set encoding, or save it as UTF-8."
@@ -75,7 +81,7 @@ def _split(data: bytes, head: list[str], separator: str, height: int, notes: lis
         return split_aligned(data.decode("utf-8-sig"))
     data = _with_standard_quotes(data, "\n".join(head), separator)
     grid = _split_delimited(data, separator, width)
-    if len(grid) < height and _swallowed_rows(data, separator, width):
+    if len(grid) < height + (data[-1:] not in b"\r\n") and _swallowed_rows(data, separator, width):
         notes.append("A quotation mark that is not closed on its line is read as plain text.")
         lines = (_requoted(line, separator.encode()) for line in data.splitlines())
         grid = _split_delimited(b"\n".join(lines), separator, width)
@@ -94,7 +100,25 @@ def _with_standard_quotes(data: bytes, head: str, separator: str) -> bytes:
 
 
 def _split_delimited(data: bytes, separator: str, width: int) -> Grid:
-    """Arrow splits the rows of the usual width, and hands over the ragged ones."""
+    """Split the file in pieces, side by side, unless a quoted line break may lie at a cut."""
+    quoted = b'"' in data
+    cuts = {data.find(b"\n", at) + 1 for at in range(PIECE_BYTES, len(data), PIECE_BYTES)}
+    edges = pairwise([0, len(data)] if quoted else sorted({0, *cuts, len(data)}))
+    pieces = [pa.py_buffer(data)[start:stop] for start, stop in edges]
+    split = partial(_split_piece, separator=separator, width=width, quoted=quoted)
+    tables, lines, height = [], {}, 0
+    for cells, ragged in in_parallel(split, pieces, len(data)):
+        tables.append(cells)
+        lines |= {height + row: split_line(text, separator) for row, text in ragged.items()}
+        height += len(cells) + len(ragged)
+    rows = np.delete(np.arange(1, height + 1), [row - 1 for row in lines])
+    return Grid(pa.concat_tables(tables), rows, width).insert(lines)
+
+
+def _split_piece(
+    piece: pa.Buffer, separator: str, width: int, quoted: bool
+) -> tuple[pa.Table, dict[int, str]]:
+    """Arrow splits the rows of the usual width, and hands over the ragged ones by number."""
     ragged: dict[int, str] = {}
 
     def set_aside(row: pa.csv.InvalidRow) -> str:
@@ -102,14 +126,14 @@ def _split_delimited(data: bytes, separator: str, width: int) -> Grid:
         return "skip"
 
     names = [str(i) for i in range(width)]
-    with damaged("text file", pa.ArrowException):
+    try:
         cells = pa.csv.read_csv(
-            pa.BufferReader(data),
-            # With threads, Arrow would not know the numbers of the rows that it hands over.
+            pa.BufferReader(piece),
+            # With its own threads, Arrow would not know the numbers of the rows that it hands over.
             pa.csv.ReadOptions(column_names=names, use_threads=False, block_size=BLOCK_BYTES),
             pa.csv.ParseOptions(
                 delimiter=separator,
-                newlines_in_values=b'"' in data,
+                newlines_in_values=quoted,
                 ignore_empty_lines=False,
                 invalid_row_handler=set_aside,
             ),
@@ -120,9 +144,12 @@ def _split_delimited(data: bytes, separator: str, width: int) -> Grid:
                 check_utf8=False,
             ),
         )
-    rows = np.delete(np.arange(1, len(cells) + len(ragged) + 1), [row - 1 for row in ragged])
-    lines = {row: split_line(text, separator) for row, text in ragged.items()}
-    return Grid(cells, rows, width).insert(lines)
+    except pa.ArrowException as error:
+        raise ValueError(
+            f"A row is too long: over {BLOCK_BYTES:,} bytes, or with a quotation mark that is "
+            "never closed."
+        ) from error
+    return cells, ragged
 
 
 def _swallowed_rows(data: bytes, separator: str, width: int) -> bool:

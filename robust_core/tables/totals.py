@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from robust_core.arrays import Array
 from robust_core.tables.cells import Kind
 from robust_core.tables.conventions import choose_decimal
-from robust_core.tables.grid import Grid
+from robust_core.tables.grid import Grid, mentions, where
 from robust_core.tables.numbers import parse_numbers
 from robust_core.tables.options import ReadOptions
 from robust_core.tables.profiles import Profile
@@ -26,14 +26,15 @@ _TOTAL = (
     r"(?:sub-?|grand )?tota(?:l|ls|le|al|ux)|sum|summe|suma|somme|(?:ins)?gesamt|итого|合计|合計"
 )
 STATISTICS: dict[str, Statistic] = {
-    _TOTAL + "|all|overall": np.sum,
+    _TOTAL + "|.* total|all|overall": np.sum,
     r"mean|average|avg|mittelwert|durchschnitt|moyenne|m[eé]dia|promedio|overall": np.mean,
     r"median": np.median,
-    r"min|minimum": np.min,
-    r"max|maximum": np.max,
+    r"min\W*$|minimum": np.min,
+    r"max\W*$|maximum": np.max,
     r"sd|std|st\.? ?dev|std\.? dev|standard deviation": partial(np.std, ddof=1),
-    r"n|count": len,
+    r"n$|count": len,
 }
+SUBTOTAL_WORDS = (b"otal", b"OTAL", b"umme")  # Total, subtotal, Zwischensumme
 LABEL_COLUMNS = 3  # a summary's label is in one of the first few columns
 MAX_SUBTOTALS = 2_000
 TOLERANCE = 0.005  # totals are often computed before the rows are rounded
@@ -52,7 +53,7 @@ class _Search:
 
     def summaries(self) -> list[Line]:
         end = len(self.body)
-        while end > 2 and _statistics_named(self._line(end - 1)):
+        while end > 2 and statistics_named(self._line(end - 1)):
             end -= 1
         subtotals = self._subtotals()
         data = np.delete(np.arange(end), [at for at in subtotals if at < end])
@@ -65,7 +66,7 @@ class _Search:
 
     def _closes(self, at: int, data: Array) -> bool:
         line = self._line(at)
-        if any(self._agrees(at, data, statistic) for statistic in _statistics_named(line)):
+        if any(self._agrees(at, data, statistic) for statistic in statistics_named(line)):
             return True
         column = min(line.filled)
         label = line.cells[column]
@@ -78,12 +79,15 @@ class _Search:
 
     def _subtotals(self) -> list[int]:
         """Rows such as "North total" that add up the rows since the last of them."""
-        test = partial(pc.match_substring_regex, pattern=r"(?i)total|summe")
-        columns = range(min(LABEL_COLUMNS, self.body.width))
-        hits = [self.body.rows_where([(column, test)], empty=False) for column in columns]
-        candidates = np.unique(np.concatenate(hits))
+        pattern = b"|".join(SUBTOTAL_WORDS).decode()
+        candidates = sorted(
+            at
+            for cells in self.body.cells.columns[:LABEL_COLUMNS]
+            if mentions(cells, SUBTOTAL_WORDS)
+            for at in where(pc.match_substring_regex(cells, pattern)).tolist()
+        )
         found, start = [], 0
-        for at in candidates.tolist() if len(candidates) < MAX_SUBTOTALS else []:
+        for at in candidates if len(candidates) < MAX_SUBTOTALS else []:
             if at > start and self._agrees(at, np.arange(start, at), np.sum):
                 line = self._line(at)
                 # In official statistics a bare "Total" is one more level of a category.
@@ -108,9 +112,10 @@ class _Search:
         return any(sum(not other.cells[i] for other in others) <= len(others) / 4 for i in empty)
 
     def _agrees(self, at: int, data: Array, statistic: Statistic) -> bool:
-        """Whether the row holds the `statistic` of the `data` in half its columns or more."""
+        """Whether the row holds the `statistic` of the `data` in enough of its columns."""
         matches = list(self._matches(at, data, statistic, skip_gaps=True))
-        return any(matches) and 2 * sum(matches) >= len(matches)
+        # A sum hardly ever matches by chance, but some row is the largest in each column.
+        return any(matches) and sum(matches) >= len(matches) / (2 if statistic is np.sum else 1)
 
     def _matches(
         self, at: int, data: Array, statistic: Statistic, skip_gaps: bool = False
@@ -135,14 +140,15 @@ class _Search:
         return parse_numbers(profile.cells, profile.style, decimal)
 
 
-def _statistics_named(line: Line) -> list[Statistic]:
+def statistics_named(line: Line) -> list[Statistic]:
+    """The statistics that the line's label may stand for."""
     label = line.cells[min(line.filled)]
     return [
         statistic
         for words, statistic in STATISTICS.items()
-        if re.search(rf"^(?:{words})(?:$|[\s:.(])|\btotal$", label, re.IGNORECASE)
+        if re.search(rf"^(?:{words})(?:$|[\s:.(])", label, re.IGNORECASE)
     ]
 
 
 def _is_total(line: Line) -> bool:
-    return np.sum in _statistics_named(line)
+    return np.sum in statistics_named(line)

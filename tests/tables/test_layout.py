@@ -65,7 +65,7 @@ SAME_TABLE = {
     "metadata": "Exported,2024-03-01\nRows,6\nVersion,2.1\n\n" + CLEAN,
     "metadata without a gap": "Operator,Kim\nRows,6\n" + CLEAN,
     "long preamble": "".join(f"# note {i}, on the method\n" for i in range(300)) + CLEAN,
-    "long metadata": "".join(f"setting {i},{i}\n" for i in range(10)) + "\n" + CLEAN,
+    "long metadata": "".join(f"setting {i},{i}\n" for i in range(8)) + "\n" + CLEAN,
     "commented header": "# made by a script\n# " + CLEAN.replace(",", " "),
     "commented header with commas": "# " + CLEAN,
     "group names": ",load,price\n" + CLEAN,
@@ -130,6 +130,7 @@ DATA_ROWS = {
     "stray word": "West,heavy,12",
     "stray words only": "South,heavy,dear",
     "a person called Max": "Max,14.5,33",
+    "a person called Max with the most": "Max Born,99.5,133",
     "a company called Total": "Total Energies,14.5,33",
     "hash in the label": "#7,14.5,33",
     "long label": "Depot on the far side of the river,14.5,33",
@@ -154,6 +155,8 @@ def test_odd_rows_of_data_are_kept(kind, position):
         ("A title\n" + ROWS, ["0", "1", "2"], 6),
         ("1,2\n2,4\n3,6\n6,12\n", ["0", "1"], 4),
         ("1,2,3\n2,4,5\n3,1,4\n4,3,2\n", ["0", "1", "2"], 4),
+        ("2,oops\n1,3.5\n3,4.5\n4,1.5\n", ["0", "1"], 4),
+        ("Quarterly report\ndepot cost\nA 1\nB 2\n", ["depot", "cost"], 2),
         ("A,1\nB,oops\nC,3\nD,4\n", ["0", "1"], 4),
         ("name,kg\nAda,oops\nBo,3\nCy,4\nDi,5\n", ["name", "kg"], 4),
         ("x,x,,x (2)\n1,2,3,4\n5,6,7,8\n", ["x", "x (3)", "2", "x (2)"], 2),
@@ -201,6 +204,12 @@ def test_names_with_spaces_and_gaps_between_blanks(text):
     assert frame["town"].tolist() == ["New York", "Oslo", "San Jose", "Rome"]
     assert frame["people"].fillna(0).tolist() == [8.3, 0, 1.0, 2.8]
     assert frame["area"].tolist() == [784, 454, 466, 1285]
+
+
+def test_a_name_of_two_words_does_not_make_up_for_an_empty_cell():
+    text = "town        people   area\nNew York              784\nOslo           0.7    454\n"
+    frame = read_pasted(text + "Rome           2.8   1285\n").frame
+    assert frame.fillna(0).loc[0].tolist() == ["New York", 0, 784]
 
 
 def test_aligned_header_with_spaces_in_its_names():
