@@ -135,14 +135,15 @@ class Point:
         """
         saddle = self.saddle
         A = self.nu[:, None] * saddle.features
-        needed = max(
-            self.tau, eigenvalues(second_moment(A - saddle.weights @ A, saddle.weights))[-1]
-        )
-        taus = np.r_[np.geomspace(self.tau, needed, 6), self.tau * np.geomspace(0.9, 1e-4, 20)]
-        pairs = [(np.sqrt(tau / needed), tau) for tau in taus]
-        shrink, tau = max(
-            pairs, key=lambda pair: saddle.objective(self._b_and_terms(*pair)[1]) - pair[1]
-        )
+        covariance = second_moment(A - saddle.weights @ A, saddle.weights)
+        needed = max(self.tau, eigenvalues(covariance)[-1])  # by ν as it is
+
+        def bound(tau: float) -> float:
+            return saddle.objective(self._b_and_terms(np.sqrt(tau / needed), tau)[1]) - tau
+
+        above, below = np.geomspace(self.tau, needed, 6), self.tau * np.geomspace(0.9, 1e-4, 20)
+        tau = max([*above, *below], key=bound)
+        shrink = np.sqrt(tau / needed)
         return shrink * self.nu, self._b_and_terms(shrink, tau)[0]
 
     @property

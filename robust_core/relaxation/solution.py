@@ -19,7 +19,7 @@ SOLVERS = {"dual": relax_by_dual, "cvxpy": relax_by_cvxpy}
 TIME_LIMITS = {"dual": 8.0, "cvxpy": 60.0}  # seconds, unless `solve` is told otherwise
 
 _RELAXING_SHARE = 0.7  # of the time; rounding and re-optimising get the rest
-_LARGEST_VALUE = 1e70  # beyond this, products of squares overflow
+_RANGE = 1e50  # of magnitudes, each way from 1: beyond it, products of squares overflow
 _UNCONVERGED = (
     "The relaxation was not solved to full precision, for lack of time or of digits. R1 is still "
     "a true lower bound, but may be lower than it could be."
@@ -89,9 +89,8 @@ def solve(
         relaxed = SOLVERS[solver](problem, clock.share(_RELAXING_SHARE))
         rounded = _round(problem, relaxed.eta)
         final = reoptimise(problem, [rounded.theta, *starts], relaxed, clock)
-        return Solution(
-            problem, relaxed, rounded, final, None if relaxed.converged else _UNCONVERGED
-        )
+        note = None if relaxed.converged else _UNCONVERGED
+        return Solution(problem, relaxed, rounded, final, note)
 
     plain = plain_fit(problem)
     if problem.loss.convex:
@@ -110,14 +109,15 @@ def _check(problem: Problem, method: str, solver: str, time_limit: float | None)
         raise ValueError(f"Unknown solver {solver!r}. Choose {' or '.join(SOLVERS)}.")
     if time_limit is not None and not time_limit > 0:
         raise ValueError(f"The time limit must be a positive number of seconds, not {time_limit}.")
-    if (
-        max(np.abs(problem.y).max(), np.abs(problem.features).max())
-        > _LARGEST_VALUE * problem.scale
-    ):
+    if max(np.abs(problem.y).max(), np.abs(problem.features).max()) > _RANGE * problem.scale:
         raise ValueError(
-            f"Some values are over {_LARGEST_VALUE:g} times the scale, too large to compute with. "
+            f"Some values are over {_RANGE:g} times the scale, too large to compute with. "
             "Rescale the data, or remove those values if they are placeholders."
         )
+    sizes = {"λ": problem.lam or 1, "scale": problem.scale, "largest weight": problem.weights.max()}
+    for name, size in sizes.items():
+        if not 1 / _RANGE <= size <= _RANGE:
+            raise ValueError(f"The {name}, {size:g}, is too far from 1 to compute with.")
 
 
 def _no_relaxation(problem: Problem, method: str) -> str | None:

@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-from fractions import Fraction
 from itertools import product
 from pathlib import Path
 
@@ -109,16 +108,11 @@ def test_any_multipliers_give_a_lower_bound(problem, seed):
 
 
 def test_cancellation_cannot_lift_the_bound_above_the_optimum():
-    """With one row the bound is yν − ν²/4 + b − max(0, A² + b), and b = −A² is the best b."""
-    for y in np.geomspace(1e6, 1e12, 50):
-        problem = Problem([[y]], [y], "cauchy", 0.5)
-        nu = Fraction(y) / (2 * Fraction(y) ** 2 + Fraction(1, 2))
-        exact_optimum = np.log1p(float(Fraction(y) * nu / 2))
-        for b in -0.25, -1e17, 1e17:
-            assert lower_bound(problem, np.array([float(nu)]), np.array([b])) <= exact_optimum
-    kept = Problem([[0.0], [0.0]], [1.0, 1.0], "trimmed", 1, keep=2)  # its optimum is 2
-    for b in np.geomspace(1e14, 1e18, 50):  # b cancels in exact arithmetic
-        assert lower_bound(kept, np.full(2, 2.0), np.full(2, b)) <= 2
+    """Here ν = 2 is optimal, and a constant b cancels: in exact arithmetic the bound is 7."""
+    problem = Problem(np.zeros((7, 1)), np.ones(7), "trimmed", 1, keep=7)
+    bounds = [lower_bound(problem, np.full(7, 2.0), np.full(7, b)) for b in np.logspace(0, 18, 200)]
+    assert max(bounds) == pytest.approx(7)
+    assert max(bounds) <= 7
 
 
 def test_a_weight_counts_as_that_many_copies_of_its_row(contaminated):

@@ -153,6 +153,7 @@ def test_a_solution_survives_pickling(contaminated):
         ({}, {"time_limit": 0}, "time limit"),
         ({"rows": 201}, {"solver": "cvxpy"}, "rows for the cvxpy"),
         ({"scale": 1e-200}, {}, "too large"),
+        ({"lam": 1e-200}, {}, "too far from 1"),
     ],
 )
 def test_impossible_requests_are_refused(contaminated, settings, options, cause):
