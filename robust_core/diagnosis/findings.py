@@ -66,9 +66,8 @@ def _second_line(assessment: Assessment, rows: Mask) -> list[str]:
         if design.target.log:
             amount = f"{about(np.exp(abs(shift)))} times"
         side = "above" if shift > 0 else "below"
-        return [
-            f"{who} run parallel to the rest, with {design.response} about {amount} {side} the fit."
-        ]
+        offset = f"{design.response} is about {amount} {side} the fit"
+        return [f"{who} are off by the same amount, on a second line of their own: {offset}."]
     X = X.loc[:, spread > 0]
     if X.empty or len(sample) < _ROWS_PER_COEFFICIENT * (X.shape[1] + 1) + 1:
         return []

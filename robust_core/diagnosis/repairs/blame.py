@@ -13,7 +13,11 @@ from robust_core.diagnosis.repairs.weighing import Weighed, weigh
 from robust_core.diagnosis.wording import about, off_by, shown
 
 CONFIDENT = 0.8  # the probability at which we name a column, or suggest a value
-_WORTH_A_MENTION = 0.1
+_WORTH_A_MENTION = 0.25  # the probability below which even the likeliest repair is mere chance
+# A repair at least this share as likely as the best is a contender. One in another column stops a
+# suggestion: to change the wrong cell spoils a right one, and hides the fault for good.
+_CONTENDER = 0.025
+_MOST_CONTENDERS = 3
 
 
 class Repair(NamedTuple):
@@ -47,7 +51,7 @@ def blame_cells(assessment: Assessment, places: Indices) -> dict[int, Blame]:
     weighed = weigh(explain(suspects, partners), len(places))
     writer = _Writer(suspects, partners)
     contenders: list[list[tuple[Fault, Repair]]] = [[] for _ in places]
-    for entry in _worth_a_mention(weighed):
+    for entry in _contenders(weighed, len(places)):
         fault, row = weighed.faults[weighed.fault[entry]], weighed.row[entry]
         repair = writer.repair(fault, row, weighed.value[entry], weighed.probability[entry])
         contenders[row].append((fault, repair))
@@ -58,10 +62,14 @@ def blame_cells(assessment: Assessment, places: Indices) -> dict[int, Blame]:
     }
 
 
-def _worth_a_mention(weighed: Weighed) -> Indices:
+def _contenders(weighed: Weighed, rows: int) -> Indices:
+    """The entries that name a fault and have a fair chance, the likeliest first."""
     named = np.array([fault.kind is not Kind.UNKNOWN for fault in weighed.faults])[weighed.fault]
-    entries = np.flatnonzero(named & (weighed.probability >= _WORTH_A_MENTION))
-    return entries[np.argsort(-weighed.probability[entries])]
+    chance, best = weighed.probability * named, np.zeros(rows)
+    np.maximum.at(best, weighed.row, chance)
+    best = best[weighed.row]
+    entries = np.flatnonzero((best >= _WORTH_A_MENTION) & (chance >= _CONTENDER * best))
+    return entries[np.argsort(-chance[entries])]
 
 
 def _columns_at_fault(weighed: Weighed, names: list[str], rows: int) -> tuple[np.ndarray, Array]:
@@ -111,15 +119,15 @@ class _Writer:
     def blame(
         self, row: int, contenders: list[tuple[Fault, Repair]], column: str | None, fitting: float
     ) -> Blame:
-        repairs = tuple(repair for _, repair in contenders)
-        if repairs and repairs[0].probability >= CONFIDENT:
+        repairs = tuple(repair for _, repair in contenders[:_MOST_CONTENDERS])
+        if len({fault.columns for fault, _ in contenders}) > 1:
+            column = None
+        elif repairs and repairs[0].probability >= CONFIDENT:
             fault = contenders[0][0]
             return Blame(repairs[0].sentence, fault.columns[0], repairs, self._cause(fault, row))
         if len(repairs) > 1:
             options = "; or ".join(repair.sentence for repair in repairs)
-            return Blame(
-                f"Several repairs fit, and none stands out. Either {options}", column, repairs
-            )
+            return Blame(f"Several repairs fit. Either {options}", column, repairs)
         off = off_by(self.design.response, self.residuals[row])
         if repairs:
             return Blame(

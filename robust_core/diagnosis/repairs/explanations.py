@@ -15,13 +15,13 @@ from scipy.special import logsumexp
 from robust_core.arrays import Array, Indices
 from robust_core.diagnosis.encodings import Category
 from robust_core.diagnosis.repairs.profiles import log_cauchy
-from robust_core.diagnosis.repairs.slips import is_placeholder, slips
+from robust_core.diagnosis.repairs.slips import LOG_EXTRA_DECIMAL, is_placeholder, slips
 from robust_core.diagnosis.repairs.suspects import FITS_WITHIN, Suspects, log_noise
 
 # Shares of one column's faults, beside those of the slips.
 _PLACEHOLDER_SHARE = 0.08
 _UNKNOWN_SHARE = 0.15
-_SWAP_SHARE = 0.04  # with the next column; less with columns further away
+_SWAP_SHARE = 0.08  # with the next column; less with columns further away
 _TRADE_SHARE = 0.04
 _WRONG_LEVEL_SHARE = 0.1
 # Shares of all faults: a row may be off the fit with nothing mistyped at all.
@@ -65,9 +65,9 @@ class Explanation(NamedTuple):
 def explain(suspects: Suspects, partners: Indices) -> list[Explanation]:
     """Every explanation of every suspect."""
     design = suspects.design
-    each = 1 / len(design.numbers)
+    each = 1 / len(design.columns)
     found = [*_wrong_response(suspects, each), _other_kind(suspects), *_swaps(suspects, each)]
-    for name in design.numbers:
+    for name in design.columns:
         if name in suspects.profiles:
             found += _slips(suspects, name, each)
         if name in suspects.profiles and name != design.response:
@@ -99,13 +99,19 @@ def _slips(suspects: Suspects, name: str, each: float) -> Iterator[Explanation]:
 
 
 def _swaps(suspects: Suspects, each: float) -> Iterator[Explanation]:
-    used, written = suspects.design.numbers, suspects.written
+    used, written = suspects.design.columns, suspects.written
     for (left, first), (right, second) in combinations(enumerate(suspects.profiles), 2):
-        if right - left <= _SWAP_REACH and (first in used or second in used):
-            rows, likelihood = suspects.try_out({first: written[second], second: written[first]})
-            pair = (first, second) if first in used else (second, first)
-            fault = Fault(Kind.SWAP, pair, _SWAP_SHARE * each / (right - left))
-            yield Explanation(fault, rows, likelihood, written[pair[1]][rows])
+        if right - left > _SWAP_REACH or not (first in used or second in used):
+            continue
+        swapped = {first: written[second], second: written[first]}
+        rows, likelihood = suspects.try_out(swapped)
+        for name, values in swapped.items():
+            cells = np.stack([values[rows], written[name][rows]])
+            after, before = (suspects.profiles[name].extra_decimals(v) > 0 for v in cells)
+            likelihood += LOG_EXTRA_DECIMAL * (1.0 * after - before)
+        pair = (first, second) if first in used else (second, first)
+        fault = Fault(Kind.SWAP, pair, _SWAP_SHARE * each / (right - left))
+        yield Explanation(fault, rows, likelihood, written[pair[1]][rows])
 
 
 def _trades(
@@ -120,7 +126,7 @@ def _trades(
     # The chance of trading with that very row, over the chance that it has a fault of its own.
     log_odds = np.log((0.25 * neighbours + 0.5 / table_rows) * table_rows / len(partners))
     for name in suspects.profiles:
-        if name in suspects.design.numbers:
+        if name in suspects.design.columns:
             right = suspects.written[name][partners]
             likelihood = np.full(len(partners), -np.inf)
             np.put(likelihood, *suspects.try_out({name: right}))

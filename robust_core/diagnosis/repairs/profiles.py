@@ -14,7 +14,7 @@ _MOST_DECIMALS = 6  # a column with more was computed, not typed
 _ON_GRID = 0.95  # the share of cells that a number of decimals must account for
 _KNOTS = 64
 _NARROWEST_KERNEL = 0.15  # keeps the tails heavy however many rows there are
-_WRONG_SIGN = 0.01  # the discount on a negative value in a column that has none
+_WRONG_SIGN = 0.03  # the discount on a negative value in a column that has none
 _WILD_SPREADS = 3.0  # a cell that is simply wrong is Cauchy, this many times as wide as its column
 _BEYOND_RANGE = 1.5  # on the squashed scale: a repair further out than this is not tried
 _LEAST_SHRINKAGE = 0.02
@@ -49,7 +49,9 @@ class Profile:
         knots = np.linspace(squashed[0], squashed[-1], _KNOTS)
         kernels = logsumexp(-np.abs(knots[:, None] - squashed) / bandwidth, axis=1)
         densities = kernels - np.log(2 * bandwidth * len(values))
-        return cls(encoding, values, _decimals(values), centre, spread, bandwidth, knots, densities)
+        usual = int(np.quantile(_decimals(values), _ON_GRID, method="lower"))
+        decimals = usual if usual <= _MOST_DECIMALS else None
+        return cls(encoding, values, decimals, centre, spread, bandwidth, knots, densities)
 
     def log_density(self, values: Array) -> Array:
         """Of a right cell, in the column's own units."""
@@ -57,13 +59,12 @@ class Profile:
         squashed = np.arcsinh(standard)
         density = np.interp(squashed, self.knots, self.log_densities)
         density -= self._beyond(squashed) / self.bandwidth + np.log(np.hypot(1, standard))
-        if self.values[0] >= 0:
-            density += np.log(_WRONG_SIGN) * (values < 0)
-        return density + self.log_stretch(values)
+        return density + self.log_stretch(values) + self._log_sign(values)
 
     def log_wild_density(self, values: Array) -> Array:
         """Of a cell that is wrong in no particular way."""
-        return log_cauchy(self.standardised(values), _WILD_SPREADS) + self.log_stretch(values)
+        density = log_cauchy(self.standardised(values), _WILD_SPREADS)
+        return density + self.log_stretch(values) + self._log_sign(values)
 
     def standardised(self, values: Array) -> Array:
         return (self.encoding.to_scale(values) - self.centre) / self.spread
@@ -81,9 +82,18 @@ class Profile:
     def rounded(self, values: Array) -> Array:
         return values if self.decimals is None else values.round(self.decimals)
 
+    def extra_decimals(self, values: Array) -> Indices:
+        """How many more decimals than the column's each value is written to."""
+        if self.decimals is None:
+            return np.zeros(len(values), dtype=np.intp)
+        return np.maximum(_decimals(values) - self.decimals, 0)
+
     def normal_scores(self, values: Array) -> Array:
         sides = (np.searchsorted(self.values, values, side) for side in ("left", "right"))
         return ndtri((sum(sides) + 1) / (2 * len(self.values) + 2))
+
+    def _log_sign(self, values: Array) -> Array:
+        return np.log(_WRONG_SIGN) * ((values < 0) & (self.values[0] >= 0))
 
     def _beyond(self, squashed: Array) -> Array:
         return np.abs(squashed - squashed.clip(self.knots[0], self.knots[-1]))
@@ -131,8 +141,10 @@ def log_cauchy(values: Array, width: Array | float) -> Array:
     return np.log(width / np.pi) - 2 * np.log(np.hypot(values, width))
 
 
-def _decimals(values: Array) -> int | None:
-    for decimals in range(_MOST_DECIMALS + 1):
-        if np.isclose(values.round(decimals), values, rtol=1e-14, atol=0).mean() >= _ON_GRID:
-            return decimals
-    return None
+def _decimals(values: Array) -> Indices:
+    """The decimals that each value needs, counted to a few past the most that a column has."""
+    tolerance = 1e-14 * np.abs(values)
+    needs_more = (
+        np.abs(values.round(each) - values) > tolerance for each in range(_MOST_DECIMALS + 4)
+    )
+    return sum(needs_more, np.zeros(len(values), dtype=np.intp))

@@ -12,11 +12,12 @@ from robust_core.diagnosis.repairs.units import mix_ups
 # Each slip's share of a column's faults, before the table's own faults are counted.
 _POWER_SHARES = {10: 0.06, 100: 0.03, 1_000: 0.05, 10_000: 0.002, 1_000_000: 0.003}
 _SIGN_SHARE = 0.06
-_DIGITS_SHARE = 0.1
+_DIGITS_SHARE = 0.15
 
+LOG_EXTRA_DECIMAL = np.log(0.05)  # a right cell seldom has more decimals than its column
 _LOOSE_ROUNDING = 0.05  # the chance that undoing a slip and redoing it gives other last digits
 _LEADING_PAIRS = 4  # a swap further to the right changes too little to be seen
-_LEADING_ZERO = 0.3  # the chance that a swap which puts a zero in front goes unnoticed
+_LEADING_ZERO = 0.2  # the chance that a swap which puts a zero in front goes unnoticed
 
 _NINES = [10.0**digits - 1 for digits in range(2, 10)] + [99.9, 99.99, 999.9, 999.99, 9999.9]
 _CODES = [*_NINES, *np.negative(_NINES), 8888, -8888, 32767, -32767, -32768, 65535, 1e20, 1e30]
@@ -39,15 +40,19 @@ class Slip(NamedTuple):
 
 def slips(profile: Profile, written: Array) -> Iterator[Slip]:
     """Every slip that could have left the `written` values in this column."""
-    for power, share in _POWER_SHARES.items():
-        yield _rescaled(profile, written, f"is {power:,} times too large", share, power)
-        yield _rescaled(profile, written, f"is {power:,} times too small", share, 1 / power)
-    yield _rescaled(profile, written, "has the wrong sign", _SIGN_SHARE, -1)
-    for wrong, right, factor, offset, share in mix_ups(profile.encoding.column):
-        cause = f"looks like {wrong} instead of {right}"
-        yield _rescaled(profile, written, cause, share, factor, offset)
+    extra = profile.extra_decimals(written)
+    for cause, share, factor, offset in _rescalings(profile.encoding.column):
+        right = profile.rounded((written - offset) / factor)
+        stretch = 1 / abs(factor)  # how many right values lead to each written one
+        log_odds = np.full(len(written), np.log(stretch))
+        if profile.decimals is not None:
+            error = np.abs(right * factor + offset - written)
+            exact = np.log(max(stretch, 1)) - LOG_EXTRA_DECIMAL * (extra > 0)
+            redone = error <= 0.501 * 10.0 ** -(profile.decimals + extra)
+            log_odds = np.where(redone, exact, log_odds + np.log(_LOOSE_ROUNDING))
+        yield Slip(cause, share, right, log_odds)
     if profile.decimals is not None:
-        yield from _swapped_digits(written, profile.decimals)
+        yield from _swapped_digits(np.where(extra, np.nan, written), profile.decimals)
 
 
 def is_placeholder(values: Array, small_too: bool = True) -> Mask:
@@ -55,28 +60,26 @@ def is_placeholder(values: Array, small_too: bool = True) -> Mask:
     return np.isin(values, _CODES + _SMALL_CODES if small_too else _CODES)
 
 
-def _rescaled(
-    profile: Profile, written: Array, cause: str, share: float, factor: float, offset: float = 0
-) -> Slip:
-    right = profile.rounded((written - offset) / factor)
-    stretch = 1 / abs(factor)  # how many right values lead to each written one
-    if profile.decimals is None:
-        return Slip(cause, share, right, np.full(len(written), np.log(stretch)))
-    redone = np.abs(right * factor + offset - written) <= 0.501 * 10.0**-profile.decimals
-    log_odds = np.where(redone, np.log(max(stretch, 1)), np.log(stretch * _LOOSE_ROUNDING))
-    return Slip(cause, share, right, log_odds)
+def _rescalings(column: str) -> Iterator[tuple[str, float, float, float]]:
+    """The cause, share, factor and offset of each slip that rescales a value."""
+    for power, share in _POWER_SHARES.items():
+        yield f"is {power:,} times too large", share, power, 0
+        yield f"is {power:,} times too small", share, 1 / power, 0
+    yield "has the wrong sign", _SIGN_SHARE, -1, 0
+    for wrong, right, factor, offset, share in mix_ups(column):
+        yield f"looks like {wrong} instead of {right}", share, factor, offset
 
 
 def _swapped_digits(written: Array, decimals: int) -> Iterator[Slip]:
     digits = np.abs(written * 10.0**decimals).round()
-    pairs = np.floor(np.log10(np.maximum(digits, 1)))
-    log_odds = -np.log(np.maximum(pairs, 1))
-    # The first pair is a leading zero and the first digit: 0.57 may stand for 5.07, 09 for 90.
+    pairs = np.maximum(np.floor(np.log10(np.maximum(digits, 1))), decimals)
+    # Pair −1 is a zero in front and the first digit: 09 may stand for 90.
     for pair in range(-1, _LEADING_PAIRS):
         unit = 10.0 ** (pairs - pair - 1)
         left, right = digits // (10 * unit) % 10, digits // unit % 10
-        swapped = np.copysign(digits + 9 * unit * (right - left), written) / 10.0**decimals
-        odds = log_odds + np.log(_LEADING_ZERO) * (pair < 0)
-        yield Slip(
-            "has two digits swapped", _DIGITS_SHARE, np.where(unit >= 1, swapped, np.nan), odds
-        )
+        swapped = digits + 9 * unit * (right - left)
+        # But 90 does not stand for 09, which nobody was about to write.
+        possible = (unit >= 1) & ((swapped >= 10.0**pairs) | (pairs == decimals))
+        values = np.where(possible, np.copysign(swapped, written) / 10.0**decimals, np.nan)
+        log_odds = np.log((_LEADING_ZERO if pair < 0 else 1) / np.maximum(pairs, 1))
+        yield Slip("has two digits swapped", _DIGITS_SHARE, values, log_odds)

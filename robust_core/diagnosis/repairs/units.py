@@ -35,6 +35,7 @@ _SPELLINGS = {
     "kilojoules": "kj",
 }
 
+_UNITLESS = "cost price revenue sales income salary fee eur usd gbp count score rating percent pct"
 _LENGTH = "height length width depth"
 # In one unit, the same amount is `factor` times that in another, plus `offset`.
 _PAIRS = (
@@ -74,12 +75,15 @@ class MixUp(NamedTuple):
 def mix_ups(column: str) -> list[MixUp]:
     """Every mix-up, in both directions. Of those with the same arithmetic, the likeliest."""
     words = set(name_words(column))
-    named = {unit for unit, more in _SPELLINGS.items() if words & {unit.lower(), *more.split()}}
+    units = {unit for unit, more in _SPELLINGS.items() if words & {unit.lower(), *more.split()}}
+    measured = words & {*_UNITLESS.split(), *(word for *_, of in _PAIRS for word in of.split())}
 
     def share(right: str, quantities: str) -> float:
-        if named:
-            return _UNIT_NAMED if right in named else _CONTRADICTED
-        return _QUANTITY_NAMED if words & set(quantities.split()) else _UNNAMED
+        if units:
+            return _UNIT_NAMED if right in units else _CONTRADICTED
+        if measured:
+            return _QUANTITY_NAMED if measured & set(quantities.split()) else _CONTRADICTED
+        return _UNNAMED
 
     found = []
     for first, second, factor, offset, quantities in _PAIRS:
