@@ -18,8 +18,9 @@ IN_SESSION: dict[str, Any] = {"persist_state": "session"}
 
 def heading(title: str, question: str) -> None:
     """A page's title, and the question that it answers."""
-    st.title(title, anchor=False)
-    st.caption(question)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title(title, anchor=False, width="content")
+        st.caption(question, width="content")
 
 
 def chart(figure: go.Figure, caption: str, **options: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from pages.common.layout import IN_LINK, IN_SESSION, literal
-from pages.common.state import Workspace, latest, use
+from pages.common.state import Workspace, latest, use, workspace
 from pages.common.upload import UPLOADED, uploaded
 from robust_core.datasets import CONTAMINATIONS, EXAMPLES, SHAPES, Dataset, generate, load_example
 from robust_core.diagnosis import guess_columns, usable_features, usable_responses
@@ -18,14 +18,12 @@ _SIZES = (20, 30, 50, 100, 200, 500, 1_000, 2_000, 10_000, 100_000)
 def data_sidebar() -> Workspace:
     """Draw the data controls, and return what they choose."""
     upload = uploaded()
-    labels = {UPLOADED: "Your table"} if upload else {}
-    labels |= {name: example.label for name, example in EXAMPLES.items()}
+    labels = {name: example.label for name, example in EXAMPLES.items()}
     labels[GENERATED] = "Generated data"
+    if upload:
+        labels[UPLOADED] = "Your table"
     with st.sidebar:
-        first_example = list(labels).index(next(iter(EXAMPLES)))
-        source = st.selectbox(
-            "Data", labels, first_example, format_func=labels.__getitem__, key="data", **IN_LINK
-        )
+        source = st.selectbox("Data", labels, format_func=labels.__getitem__, key="data", **IN_LINK)
         if upload and source == UPLOADED:
             st.text(upload.dataset.table.name)
             # The user's column names must stay out of the address bar.
@@ -33,10 +31,15 @@ def data_sidebar() -> Workspace:
         if source == GENERATED:
             dataset = _generate()
             return _choose_columns(dataset, f"generated{len(dataset.features)}", IN_LINK)
-        dataset = latest("example", source, lambda: load_example(source))
-        chosen = _choose_columns(dataset, source, IN_LINK)
-        st.caption(f"Source: {literal(dataset.citation)}")
-        return chosen
+        dataset = latest(f"example {source}", (), lambda: load_example(source))
+        st.caption(literal(dataset.citation))
+        return _choose_columns(dataset, source, IN_LINK)
+
+
+def put_on_log_scale(column: str) -> None:
+    """For a button's callback."""
+    data = workspace()
+    st.session_state[f"{data.name}_log"] = [*data.log, column]
 
 
 def _generate() -> Dataset:
@@ -103,4 +106,4 @@ def _choose_columns(dataset: Dataset, name: str, keep: dict[str, Any]) -> Worksp
         **keep,
     )
     in_use = [response, *features]
-    return use(dataset, response, tuple(features), tuple(c for c in in_use if c in log))
+    return use(name, dataset, response, tuple(features), tuple(c for c in in_use if c in log))

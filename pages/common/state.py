@@ -18,6 +18,7 @@ _RESULTS_KEPT = 4  # of each name: enough to step back and forth without refitti
 class Workspace:
     """The data set that all pages share, with the columns chosen from it."""
 
+    name: str  # starts the keys of the controls that belong to this data set
     dataset: Dataset
     response: str
     features: tuple[str, ...]
@@ -58,13 +59,13 @@ def workspace() -> Workspace:
 
 
 def use(
-    dataset: Dataset, response: str, features: tuple[str, ...], log: tuple[str, ...]
+    name: str, dataset: Dataset, response: str, features: tuple[str, ...], log: tuple[str, ...]
 ) -> Workspace:
     """Switch to this data and these columns, dropping the results for any others."""
     now = st.session_state.get("workspace")
     columns = (response, features, log)
     if not now or now.dataset is not dataset or (now.response, now.features, now.log) != columns:
-        st.session_state["workspace"] = Workspace(dataset, *columns)
+        st.session_state["workspace"] = Workspace(name, dataset, *columns)
     return workspace()
 
 

@@ -39,10 +39,9 @@ def uploaded() -> Upload | None:
 
 def upload_box() -> None:
     """Take a file or pasted cells. Draw it before the sidebar, whose choice of data it sets."""
-    row = st.container(horizontal=True, vertical_alignment="center")
+    row = st.container(horizontal=True, vertical_alignment="bottom")
     file = row.file_uploader(
-        "Upload a table",
-        label_visibility="collapsed",
+        "Your own table: CSV, text, Excel, ODS or Parquet",
         key="file",
         on_change=lambda: st.session_state.update(file_is_new=True),
     )

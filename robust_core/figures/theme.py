@@ -33,11 +33,15 @@ _TEMPLATE = go.layout.Template(
         "xaxis": _AXIS,
         "yaxis": _AXIS,
         "hovermode": "closest",
+        "modebar": {"orientation": "v", "bgcolor": _CLEAR},  # clear of the legend
     }
 )
 
-# Plotly's own toolbar offers to send the chart to its cloud service.
-CONFIG = {"displaylogo": False, "showSendToCloud": False}
+CONFIG = {
+    "displaylogo": False,
+    "showSendToCloud": False,  # or the toolbar offers to send the chart to Plotly's servers
+    "modeBarButtonsToRemove": ["zoomIn2d", "zoomOut2d", "autoScale2d"],
+}
 
 
 def new_figure(x_title: str = "", y_title: str = "", height: int = 420) -> go.Figure:
@@ -46,7 +50,7 @@ def new_figure(x_title: str = "", y_title: str = "", height: int = 420) -> go.Fi
         layout={
             "template": _TEMPLATE,
             "height": height,
-            "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
+            "margin": {"l": 10, "r": 30, "t": 30, "b": 10},
             "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
             "xaxis": {"title": {"text": plain(x_title)}},
             "yaxis": {"title": {"text": plain(y_title)}},

@@ -68,7 +68,8 @@ class Visitor:
         self.page.wait_for_function(
             """() => {
                 const idle = document.querySelector('[data-test-script-state="notRunning"]');
-                if (!idle) window.busyAt = performance.now();
+                const loading = document.querySelector('[data-testid="stSkeleton"]');
+                if (!idle || loading) window.busyAt = performance.now();
                 return performance.now() - window.busyAt > 600;
             }""",
             polling=20,

@@ -1,0 +1,39 @@
+"""What the analyst has selected and decided about one table."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from itertools import chain
+from weakref import WeakKeyDictionary
+
+import streamlit as st
+
+from robust_core.diagnosis import Decision
+from robust_core.tables import Table
+
+Decisions = tuple[Decision, ...]
+
+
+@dataclass
+class Review:
+    selected: list[Hashable] = field(default_factory=list)
+    steps: list[Decisions] = field(default_factory=list)  # each is undone as one
+    proposed: Decisions = ()  # becomes a step once the table can still be fitted with it
+
+    @staticmethod
+    def of(table: Table) -> "Review":
+        """This visitor's review of the table. It outlives a look at other data, not the table."""
+        reviews = st.session_state.setdefault("reviews", WeakKeyDictionary())
+        return reviews.setdefault(table, Review())
+
+    @property
+    def decisions(self) -> Decisions:
+        return tuple(chain.from_iterable(self.steps))
+
+    def select(self, rows: Iterable[Hashable] = ()) -> None:
+        self.selected = list(dict.fromkeys(rows))
+
+    def propose(self, decisions: Iterable[Decision]) -> None:
+        self.proposed = tuple(decisions)
+
+    def undo(self) -> None:
+        del self.steps[-1:]

@@ -1,0 +1,46 @@
+"""The table of rows under the charts. Its ticks and the charts' rings are one selection."""
+
+import numpy as np
+import streamlit as st
+
+from pages.analyst.review import Review
+from pages.common.layout import IN_SESSION
+from pages.common.state import Workspace
+from robust_core.diagnosis import Diagnosis
+from robust_core.diagnosis.listing import list_rows
+
+_MOST_ROWS = 2_000
+
+
+def show_rows(data: Workspace, diagnosis: Diagnosis, review: Review) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader("Rows to look at", anchor=False, width="content")
+        everything = st.toggle("Show every row", key="every_row", **IN_SESSION)
+    verdicts, cells, total = list_rows(diagnosis, _MOST_ROWS, everything, review.selected)
+    if not total:
+        st.caption("No row is flagged, doubtful or left out.")
+        return
+    # The user's columns go under neutral keys, since they may be called anything.
+    labels = {f"cell{number}": name for number, name in enumerate(cells.columns)}
+    table = verdicts.join(cells.set_axis(list(labels), axis="columns"))
+    ticked = np.flatnonzero(table.index.isin(review.selected)).tolist()
+    key = f"{data.name}_rows"
+    st.session_state[key] = {"selection": {"rows": ticked}}
+    st.dataframe(
+        table,
+        hide_index=True,
+        column_order=["name", "status", "reason", *labels, "fitted", "eta"],
+        column_config={
+            "name": "Row",
+            "status": "Verdict",
+            "reason": "Why",
+            **labels,
+            "fitted": st.column_config.NumberColumn("Fitted", format="%.5g"),
+            "eta": st.column_config.NumberColumn("Weight η", format="%.2f"),
+        },
+        placeholder="",
+        key=key,
+        on_select=lambda: review.select(table.index[st.session_state[key].selection.rows]),
+    )
+    if total > len(table):
+        st.caption(f"Showing {len(table):,} of {total:,} rows. The annotated table has them all.")

@@ -1,0 +1,80 @@
+"""The two settings of the automatic fit, and the diagnosis that follows from them."""
+
+import streamlit as st
+
+from pages.analyst.review import Decisions, Review
+from pages.common.layout import IN_LINK, explained
+from pages.common.model import ADOPT, adopted_estimator
+from pages.common.state import Workspace
+from robust_core.diagnosis import Diagnosis, diagnose
+
+_SHAPES = {"auto": "Automatic", "linear": "Line", "rbf": "Curve"}
+_FALSE_ALARMS = (0.001, 0.01, 0.05, 0.1, 0.2, 0.5)
+
+
+def reviewed_diagnosis(data: Workspace, review: Review) -> Diagnosis:
+    """Draw the settings, and diagnose the data as the analyst has edited it."""
+    kernel, false_alarm = _settings()
+    estimator = adopted_estimator()
+
+    def run(decisions: Decisions) -> Diagnosis:
+        return data.memo(
+            "diagnosis",
+            (kernel, false_alarm, decisions, repr(estimator)),
+            lambda: diagnose(
+                data.dataset.table,
+                data.response,
+                data.features,
+                kernel,
+                log=data.log,
+                false_alarm=false_alarm,
+                decisions=decisions,
+                estimator=estimator,
+            ),
+        )
+
+    proposed, review.proposed = review.proposed, ()
+    if proposed:
+        with explained():
+            run(review.decisions + proposed)
+            review.steps.append(proposed)
+    try:
+        return run(review.decisions)
+    except ValueError:
+        # With other columns, earlier decisions may leave too few rows: keep a way back.
+        if review.steps:
+            st.button("Undo the last decision", icon=":material/undo:", on_click=review.undo)
+        raise
+
+
+def _settings() -> tuple[str, float]:
+    adopted = st.session_state.get(ADOPT, False)
+    with st.sidebar:
+        kernel = st.segmented_control(
+            "Shape of the fit",
+            _SHAPES,
+            default="auto",
+            required=True,
+            format_func=_SHAPES.__getitem__,
+            help="Automatic takes a curve only when it clearly predicts better than a line.",
+            disabled=adopted,
+            key="fit",
+            **IN_LINK,
+        )
+        false_alarm = st.select_slider(
+            "Sensitivity: chance of a false alarm",
+            _FALSE_ALARMS,
+            0.05,
+            format_func=lambda chance: f"{100 * chance:g}%",
+            help="The chance that a table with no wrong rows, and Gaussian noise, has any row "
+            "flagged. Raise it to catch milder faults.",
+            key="sensitivity",
+            **IN_LINK,
+        )
+        if adopted:
+            st.button(
+                "Back to the automatic fit",
+                on_click=st.session_state.update,
+                args=({ADOPT: False},),
+            )
+    return kernel, false_alarm

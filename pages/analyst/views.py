@@ -1,0 +1,86 @@
+"""The charts of a diagnosis, its coefficients and its predictions. Only the open one is made."""
+
+from collections.abc import Callable
+from functools import partial
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from pages.analyst.estimates import show_coefficients, show_prediction
+from pages.analyst.review import Review
+from pages.common.layout import IN_LINK, IN_SESSION, chart
+from pages.common.state import Workspace
+from robust_core.diagnosis import Diagnosis
+from robust_core.figures.diagnosis_fit import fit_figure, leading_feature
+from robust_core.figures.diagnosis_residuals import (
+    monitoring_figure,
+    outlier_map,
+    qq_figure,
+    residuals_figure,
+)
+
+_RESIDUAL_CHARTS = {
+    "Outlier map": (
+        outlier_map,
+        "Rows far up or down miss the fit. Rows to the right have unusual features: they steady "
+        "the fit if they agree with it, and would drag least squares if they do not.",
+    ),
+    "Residuals": (
+        residuals_figure,
+        "The grey rows should form a level band. A bend or a funnel means that the model misses "
+        "something, and not that rows are wrong.",
+    ),
+    "Q–Q": (
+        qq_figure,
+        "Rows on the blue line are as far off as Gaussian noise would put them. Outliers jump "
+        "away from it, while skewed or heavy-tailed noise peels off smoothly.",
+    ),
+    "Monitoring": (
+        monitoring_figure,
+        "Each path is one row's residual. Rows that least squares hides, on the left, break away "
+        "as the fit is allowed to ignore more rows.",
+    ),
+}
+
+
+def show_views(data: Workspace, diagnosis: Diagnosis, review: Review) -> None:
+    def linked_chart(draw: Callable[..., go.Figure], caption: str, *options: str) -> None:
+        figure = data.memo(
+            "diagnosis figure",
+            (diagnosis, draw, options, tuple(review.selected)),
+            lambda: draw(diagnosis, *options, selected=review.selected),
+            working="Drawing",
+        )
+        chart(figure, caption, key="rows_chart", on_select=partial(_select_points, review))
+
+    views: dict[str, Callable[[], None]] = {
+        "Fit": lambda: linked_chart(fit_figure, *_fit_caption_and_feature(data, diagnosis)),
+        **{name: partial(linked_chart, *parts) for name, parts in _RESIDUAL_CHARTS.items()},
+        "Coefficients": partial(show_coefficients, diagnosis),
+        "Predict": partial(show_prediction, data, diagnosis),
+    }
+    for tab, show in zip(st.tabs(list(views), key="view", **IN_LINK), views.values(), strict=True):
+        if tab.open:
+            with tab:
+                show()
+
+
+def _fit_caption_and_feature(data: Workspace, diagnosis: Diagnosis) -> tuple[str, str]:
+    features = diagnosis.features
+    caption = "Least squares (dashed) listens to every row; the robust fit ignores the crosses."
+    if len(features) == 1:
+        return caption, features[0]
+    feature = st.selectbox(
+        "Feature shown",
+        features,
+        features.index(data.memo("leading feature", diagnosis, lambda: leading_feature(diagnosis))),
+        width=260,
+        key=f"{data.name}_shown",
+        **IN_SESSION,
+    )
+    return f"{caption} The other features' effects are taken out (partial residuals).", feature
+
+
+def _select_points(review: Review) -> None:
+    points = st.session_state["rows_chart"].selection.points
+    review.select(point["customdata"] for point in points if "customdata" in point)
