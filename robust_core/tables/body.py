@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from robust_core.arrays import Indices
 from robust_core.tables.cells import Kind
-from robust_core.tables.grid import BLANKS, Grid, Positions
+from robust_core.tables.grid import BLANKS, Grid
 from robust_core.tables.shapes import Line, Shape
 from robust_core.tables.wording import quoted, rows_named
 
@@ -17,7 +18,7 @@ RULED_ROWS = 20
 LONGEST_RULE = 200
 
 
-def empty_rows(grid: Grid) -> Positions:
+def empty_rows(grid: Grid) -> Indices:
     """The positions of the rows with nothing in them."""
     return grid.rows_where(((column, _is_blank) for column in range(grid.width)), empty=True)
 
@@ -66,7 +67,7 @@ def _equals(text: str, cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.equal(pc.ascii_trim_whitespace(cells), text)
 
 
-def _drop(body: Grid, positions: Positions, what: str, notes: list[str]) -> Grid:
+def _drop(body: Grid, positions: Indices, what: str, notes: list[str]) -> Grid:
     if len(positions):
         notes.append(f"{what}: {rows_named(body.rows[positions])}.")
     return body.drop(positions)

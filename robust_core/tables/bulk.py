@@ -109,14 +109,14 @@ def _column_settings(
     """The columns whose numbers pandas reads as we do, and what makes it leave the rest as text."""
     gaps = {at: [""] for at in range(layout.body.width)}
     for name, cells in layout.texts().items():
-        if preview.columns[name].decimal:
+        if preview.columns[name].format:
             seen = set(cells.drop_null().to_pylist())
             gaps[layout.columns[name]] = [*USUAL_GAPS, *filter(is_missing, seen)]
     trial = pd.read_csv(io.BytesIO(excerpt), na_values=gaps, **settings)
     numeric, types = [], dict[int, Any]()
     for name, at in layout.columns.items():
         ours, theirs = preview.columns[name], trial[at]
-        if ours.decimal and theirs.dtype.kind in "if" and _same(ours.values, theirs.to_numpy()):
+        if ours.format and theirs.dtype.kind in "if" and _same(ours.values, theirs.to_numpy()):
             numeric.append(name)
             if theirs.dtype.kind == "f":
                 types[at] = float  # so that a stray word stops pandas at once

@@ -17,10 +17,10 @@ from robust_core.tables.cells import Kind, is_missing
 from robust_core.tables.conventions import choose_day_first, choose_decimal, two_way_day
 from robust_core.tables.dates import parse_dates, parse_day
 from robust_core.tables.grid import in_parallel, pick_cells
-from robust_core.tables.numbers import FOOTNOTE_MARKS, parse_numbers
+from robust_core.tables.numbers import FOOTNOTE_MARKS, NumberFormat, parse_numbers
 from robust_core.tables.options import ReadOptions
 from robust_core.tables.profiles import Profile
-from robust_core.tables.wording import listed, quoted
+from robust_core.tables.wording import quoted, some_of
 
 
 @dataclass
@@ -30,7 +30,7 @@ class Column:
     values: Any  # anything that a DataFrame takes as a column
     remarks: list[str] = field(default_factory=list)  # each completes "In <column>, …"
     stray: dict[int, str] = field(default_factory=dict)  # the unreadable texts by position
-    decimal: str | None = None
+    format: NumberFormat | None = None  # only numbers have one
 
 
 class Columns(NamedTuple):
@@ -69,7 +69,7 @@ def describe(columns: Mapping[str, Column]) -> list[str]:
     for name, column in columns.items():
         for remark in column.remarks:
             names[remark].append(name)
-    return [f"In {listed(applies)}, {remark}." for remark, applies in names.items()]
+    return [f"In {some_of(applies)}, {remark}." for remark, applies in names.items()]
 
 
 def _read(profile: Profile, options: ReadOptions) -> Column:
@@ -87,7 +87,7 @@ def _read(profile: Profile, options: ReadOptions) -> Column:
     column.stray, rarer_marks = _unread(cells, column.values)
     if spellings := sorted({*marks, *rarer_marks} - {""}):
         column.remarks.append(
-            f"missing values are written {listed([quoted(m) for m in spellings])}"
+            f"missing values are written {some_of([quoted(m) for m in spellings])}"
         )
     return column
 
@@ -111,7 +111,8 @@ def _read_numbers(profile: Profile, options: ReadOptions) -> Column:
     if all(re.fullmatch(r"-?\d+", text) for text in profile.sample) and not np.isnan(values).any():
         with suppress(pa.ArrowInvalid):  # from the text, since floats lose the 17th digit
             values = cells.cast(pa.int64()).to_numpy()
-    return Column(values, _number_remarks(profile, decimal, options.separator), decimal=decimal)
+    remarks = _number_remarks(profile, decimal, options.separator)
+    return Column(values, remarks, format=NumberFormat.like(profile.sample, style.unit, decimal))
 
 
 def _number_remarks(profile: Profile, decimal: str, separator: str | None) -> list[str]:
@@ -157,5 +158,5 @@ def _read_labels(profile: Profile) -> Column:
         remarks.append("the digits are codes and stay text; list it in number_columns otherwise")
     if merged:
         pairs = [f"{quoted(rare)} as {quoted(common)}" for rare, common in merged.items()]
-        remarks.append(f"labels that differ only in case or spacing are one: {listed(pairs)}")
+        remarks.append(f"labels that differ only in case or spacing are one: {some_of(pairs)}")
     return Column(labels.to_pandas().array, remarks)

@@ -16,7 +16,6 @@ Source = str | os.PathLike[str] | IO[Any]
 
 MAGIC_BYTES = 16
 GZIP_MAGIC = b"\x1f\x8b"
-UNNAMED = "table"
 # What people upload by mistake, by its first bytes.
 OTHER_FORMATS = {
     (b"%PDF",): "a PDF",
@@ -28,10 +27,10 @@ OTHER_FORMATS = {
 }
 
 
-def name_of(source: Source) -> str:
+def name_of(source: Source) -> str | None:
     """The file's name without its folder."""
-    path = source if isinstance(source, str | os.PathLike) else getattr(source, "name", UNNAMED)
-    return Path(str(path)).name
+    path = source if isinstance(source, str | os.PathLike) else getattr(source, "name", "")
+    return Path(str(path)).name or None
 
 
 def open_binary(source: Source) -> IO[bytes]:

@@ -12,13 +12,12 @@ from itertools import zip_longest
 from typing import TypeVar
 
 import numpy as np
-import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from robust_core.arrays import Indices
 from robust_core.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_limit
 
-Positions = npt.NDArray[np.int64]
 CellTest = Callable[[pa.ChunkedArray], pa.ChunkedArray]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -39,7 +38,7 @@ def check_shape(rows: int, columns: int) -> None:
     check_limit(rows * columns, MAX_CELLS, "cells")
 
 
-def spread(count: int) -> Positions:
+def spread(count: int) -> Indices:
     """A sample of `count` positions: short runs from first to last, or all if there are few."""
     if count <= SAMPLE_WINDOWS * WINDOW_ROWS:
         return np.arange(count)
@@ -47,7 +46,7 @@ def spread(count: int) -> Positions:
     return (starts[:, None] + np.arange(WINDOW_ROWS)).ravel()
 
 
-def pick(cells: pa.Table, positions: Positions) -> pa.Table:
+def pick(cells: pa.Table, positions: Indices) -> pa.Table:
     """The rows at `positions`, without copying when they form a few runs."""
     breaks = np.flatnonzero(np.diff(positions) != 1) + 1
     if len(breaks) > MAX_SLICES:
@@ -56,7 +55,7 @@ def pick(cells: pa.Table, positions: Positions) -> pa.Table:
     return pa.concat_tables(cells.slice(run[0] if len(run) else 0, len(run)) for run in runs)
 
 
-def pick_cells(column: pa.ChunkedArray, positions: Positions) -> pa.ChunkedArray:
+def pick_cells(column: pa.ChunkedArray, positions: Indices) -> pa.ChunkedArray:
     """`pick` for a single column."""
     return pick(pa.table({"cells": column}), positions).column(0)
 
@@ -83,7 +82,7 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], cells: in
         return list(threads.map(work, items))
 
 
-def where(flags: pa.Array | pa.ChunkedArray, empty: bool = False) -> Positions:
+def where(flags: pa.Array | pa.ChunkedArray, empty: bool = False) -> Indices:
     """The positions at which a test of cells holds, with `empty` as its answer for no cell."""
     return np.flatnonzero(pc.fill_null(flags, empty).to_numpy(zero_copy_only=False))
 
@@ -93,12 +92,12 @@ class Grid:
     """Cells as text, null where empty, with each row's number in the file."""
 
     cells: pa.Table
-    rows: Positions
+    rows: Indices
     usual_width: int
     ragged: frozenset[int] = frozenset()  # the rows that had more or fewer cells than that
 
     @classmethod
-    def of_columns(cls, columns: Sequence[pa.Array | pa.ChunkedArray], rows: Positions) -> "Grid":
+    def of_columns(cls, columns: Sequence[pa.Array | pa.ChunkedArray], rows: Indices) -> "Grid":
         """A grid of ready-made columns."""
         names = [str(i) for i in range(len(columns))]
         return cls(pa.table(list(columns), names=names), rows, len(columns))
@@ -122,11 +121,11 @@ class Grid:
         """The number of columns."""
         return self.cells.num_columns
 
-    def take(self, positions: Positions) -> "Grid":
+    def take(self, positions: Indices) -> "Grid":
         """The rows at `positions`."""
         return replace(self, cells=pick(self.cells, positions), rows=self.rows[positions])
 
-    def drop(self, positions: Positions | Sequence[int]) -> "Grid":
+    def drop(self, positions: Indices | Sequence[int]) -> "Grid":
         """All but the rows at `positions`."""
         return self.take(np.delete(np.arange(len(self)), positions)) if len(positions) else self
 
@@ -155,7 +154,7 @@ class Grid:
         columns = (column.to_pylist() for column in self.cells.columns)
         return [[(cell or "").strip(BLANKS) for cell in row] for row in zip(*columns, strict=True)]
 
-    def rows_where(self, tests: Iterable[tuple[int, CellTest]], empty: bool) -> Positions:
+    def rows_where(self, tests: Iterable[tuple[int, CellTest]], empty: bool) -> Indices:
         """The positions of the rows that pass each (column, test); `empty` answers for no cell.
 
         Each test sees only the rows that are left, so the cost is about that of one column.

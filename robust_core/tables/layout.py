@@ -12,7 +12,7 @@ from robust_core.tables.options import NO_HEADER, ReadOptions
 from robust_core.tables.overflow import has_row_names, mend_overflow
 from robust_core.tables.shapes import Line, Shape
 from robust_core.tables.totals import find_summaries
-from robust_core.tables.wording import listed, quoted, rows_named
+from robust_core.tables.wording import quoted, rows_named, some_of
 
 PREAMBLE_OUTWEIGHED = 0.8  # with fewer of the rows in the body, the others have blurred its shape
 
@@ -124,9 +124,9 @@ def _name_columns(body: Grid, labels: list[str], notes: list[str]) -> dict[str, 
     if dropped := max(kept) + 1 - len(kept):
         notes.append(f"Empty columns without a name are skipped: {dropped}.")
     if unnamed := [name for name, label in zip(names, labels, strict=True) if not label]:
-        notes.append(f"Columns without a name go by their position from 0: {listed(unnamed)}.")
+        notes.append(f"Columns without a name go by their position from 0: {some_of(unnamed)}.")
     if renamed := [
         name for name, label in zip(names, labels, strict=True) if label not in ("", name)
     ]:
-        notes.append(f"Repeated names are numbered: {listed(renamed)}.")
+        notes.append(f"Repeated names are numbered: {some_of(renamed)}.")
     return dict(zip(names, kept, strict=True))

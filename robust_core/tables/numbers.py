@@ -106,6 +106,27 @@ class NumberStyle:
         return cls(unit, mark if firm else None, two_way, bare)
 
 
+class NumberFormat(NamedTuple):
+    """How a column writes its numbers, so that a corrected cell can match the others."""
+
+    decimal: str = "."
+    prefix: str = ""
+    suffix: str = ""
+
+    @classmethod
+    def like(cls, sample: Sequence[str], unit: str, decimal: str) -> "NumberFormat":
+        """The format of a column with this `unit`, which the `sample` has before or after."""
+        example = next((text for text in sample if unit and unit in text), "")
+        after = re.search(rf"\d({_GAP}{re.escape(unit)})", example)
+        gap = " " * (f"{unit} " in example)
+        return cls(decimal, suffix=after[1]) if after else cls(decimal, prefix=unit + gap)
+
+    def write(self, value: float) -> str:
+        """The shortest text that reads back as exactly `value`."""
+        digits = str(abs(value)).removesuffix(".0").replace(".", self.decimal)
+        return f"{'-' * int(value < 0)}{self.prefix}{digits}{self.suffix}"
+
+
 def parse_numbers(cells: pa.ChunkedArray, style: NumberStyle, decimal: str) -> Array:
     """The cells' values, NaN where there is no finite number. `decimal` is the file's mark."""
     chunks = [_parse_chunk(chunk, style, style.decimal or decimal) for chunk in cells.chunks]

@@ -11,26 +11,26 @@ import pandas as pd
 import pyarrow as pa
 from pandas.api.types import is_float_dtype, is_object_dtype, is_string_dtype
 
+from robust_core.arrays import Indices
 from robust_core.tables.bulk import read_in_bulk
 from robust_core.tables.columns import Column, Columns, describe, read_columns
 from robust_core.tables.files import (
     MAGIC_BYTES,
-    UNNAMED,
     Source,
     name_of,
     open_binary,
     refuse_other_formats,
     reopener,
 )
-from robust_core.tables.grid import Grid, Positions, check_shape
+from robust_core.tables.grid import Grid, check_shape
 from robust_core.tables.header import distinct_names
 from robust_core.tables.layout import Layout, find_layout
 from robust_core.tables.options import ReadOptions
 from robust_core.tables.parquet import PARQUET_MAGIC, read_parquet
 from robust_core.tables.separators import choose_separator
-from robust_core.tables.table import StrayCell, Table
+from robust_core.tables.table import UNNAMED, StrayCell, Table
 from robust_core.tables.text import HEAD_LINES, read_text
-from robust_core.tables.wording import listed, quoted
+from robust_core.tables.wording import quoted, some_of
 from robust_core.tables.workbooks import WORKBOOK_MAGIC, Sheet, read_sheet
 
 
@@ -45,6 +45,7 @@ def read_table(path_or_file: Source, **overrides: Any) -> Table:
         ValueError: The file cannot be read; the message says why.
     """
     options = ReadOptions.from_overrides(overrides)
+    name = name_of(path_or_file)
     with open_binary(path_or_file) as file:
         start = file.read(MAGIC_BYTES)
         refuse_other_formats(start)
@@ -55,7 +56,7 @@ def read_table(path_or_file: Source, **overrides: Any) -> Table:
             table = _from_sheet(read_sheet(file.read(), options.sheet), options)
         else:
             table = _from_text(file, options)
-    return replace(table, name=name_of(path_or_file), overrides=options)
+    return replace(table, name=name or UNNAMED, file_name=name, overrides=options)
 
 
 def read_pasted(text: str, **overrides: Any) -> Table:
@@ -91,7 +92,7 @@ def _cells_again(content: Callable[[], bytes], options: ReadOptions) -> pd.DataF
 def _from_sheet(sheet: Sheet, options: ReadOptions) -> Table:
     notes = []
     if others := [quoted(name) for name in sheet.siblings if name != sheet.name]:
-        notes.append(f"This is sheet {quoted(sheet.name)}; set sheet to read {listed(others)}.")
+        notes.append(f"This is sheet {quoted(sheet.name)}; set sheet to read {some_of(others)}.")
     table = _from_grid(sheet.grid(), replace(options, sheet=sheet.name), notes, sheet)
     return replace(table, sheets=sheet.siblings)
 
@@ -156,14 +157,14 @@ def _finite(values: pd.Series) -> Column:
 def _assemble(
     read: Columns,
     index: pd.Index,
-    file_rows: Positions,
+    file_rows: Indices,
     original: Callable[[], pd.DataFrame],
     notes: list[str],
 ) -> Table:
     columns, options = read
     for name in (*options.text_columns, *options.number_columns):
         if name not in columns:
-            raise ValueError(f"There is no column {quoted(name)} among {listed(list(columns))}.")
+            raise ValueError(f"There is no column {quoted(name)} among {some_of(list(columns))}.")
     frame = pd.DataFrame(
         {name: column.values for name, column in columns.items()}, index, copy=False
     )
@@ -174,6 +175,6 @@ def _assemble(
             labels, texts = index[list(column.stray)].tolist(), column.stray.values()
             stray += [StrayCell(row, name, text) for row, text in zip(labels, texts, strict=True)]
             cells = [f"{quoted(text)} in row {file_rows[at]}" for at, text in column.stray.items()]
-            notes.append(f"In {name}, {listed(cells)} cannot be read, and so is missing.")
-    decimals = {name: column.decimal for name, column in columns.items() if column.decimal}
-    return Table(frame, file_rows, original, UNNAMED, notes, stray, [], options, decimals=decimals)
+            notes.append(f"In {name}, {some_of(cells)} cannot be read, and so is missing.")
+    formats = {name: column.format for name, column in columns.items() if column.format}
+    return Table(frame, file_rows, original, UNNAMED, notes, stray, [], options, formats=formats)

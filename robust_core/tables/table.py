@@ -4,11 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import numpy as np
-import numpy.typing as npt
 import pandas as pd
 
+from robust_core.arrays import Indices
+from robust_core.tables.numbers import NumberFormat
 from robust_core.tables.options import ReadOptions
+
+UNNAMED = "table"
 
 
 class StrayCell(NamedTuple):
@@ -27,25 +29,27 @@ class Table:
         frame: Numbers, dates and text, under distinct names.
         file_rows: Each row's number in the user's editor or spreadsheet, in the frame's order.
         original: Returns the cells as they came, with the frame's index and names.
-        name: The file's name.
+        name: What to call it.
         notes: What was decided, in sentences.
         stray: The cells that could not be read.
         sheets: A workbook's sheets.
         options: What was decided, under the names that override it.
         overrides: What the user decided.
-        decimals: The decimal mark of each column of numbers that was read from text.
+        formats: How each column of numbers was written, if it was read from text.
+        file_name: The file that it came from, if there is one.
     """
 
     frame: pd.DataFrame
-    file_rows: npt.NDArray[np.int64]
+    file_rows: Indices
     original: Callable[[], pd.DataFrame]
-    name: str = "table"
+    name: str = UNNAMED
     notes: list[str] = field(default_factory=list)
     stray: list[StrayCell] = field(default_factory=list)
     sheets: list[str] = field(default_factory=list)
     options: ReadOptions = field(default_factory=ReadOptions)
     overrides: ReadOptions = field(default_factory=ReadOptions)
-    decimals: dict[str, str] = field(default_factory=dict)
+    formats: dict[str, NumberFormat] = field(default_factory=dict)
+    file_name: str | None = None
 
     def __repr__(self) -> str:
         rows, columns = self.frame.shape

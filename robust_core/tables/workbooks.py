@@ -18,7 +18,7 @@ from python_calamine import (
 from robust_core.tables.cells import VALUES, kind_of
 from robust_core.tables.extents import check_package
 from robust_core.tables.grid import Grid, check_shape
-from robust_core.tables.wording import listed, quoted
+from robust_core.tables.wording import quoted, some_of
 
 ZIP_MAGIC = b"PK\x03\x04"
 WORKBOOK_MAGIC = (ZIP_MAGIC, b"\xd0\xcf\x11\xe0")
@@ -61,7 +61,7 @@ def _read_sheet(workbook: CalamineWorkbook, name: str | None) -> Sheet:
     if not names:
         raise ValueError("This workbook has no sheet with cells.")
     if name is not None and name not in names:
-        known = listed([quoted(other) for other in names])
+        known = some_of([quoted(other) for other in names])
         raise ValueError(f"There is no sheet {quoted(str(name))}. The workbook has {known}.")
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     candidates = [
