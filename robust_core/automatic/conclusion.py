@@ -85,10 +85,10 @@ def _verdict(learnt: Learnt, kept: Mask, false_alarm: float) -> Verdict:
     doubts = noise.limits(doubt_level(count, false_alarm), dof)
     # A row's weight falls from 1 where doubt begins to 0 where it is flagged.
     taper = np.interp(studentised, [limits[0], *doubts, limits[1]], [0, 1, 1, 0])
-    outliers = _outside(studentised, limits) | learnt.model.barred
-    doubtful = (taper < 1) | ~judgement.trusted
-    if noise.description is None:  # the rival accounts took the noise as even and Gaussian
-        doubtful |= learnt.model.contested
+    # The rival accounts took the noise as even and Gaussian.
+    contested = np.logical_and(learnt.model.contested, noise.description is None)
+    outliers = (_outside(studentised, limits) & ~contested) | learnt.model.barred
+    doubtful = (taper < 1) | ~judgement.trusted | contested
     return Verdict(
         eta=np.maximum(judgement.eta * taper, kept),
         studentised=studentised,

@@ -34,7 +34,7 @@ class AutomaticFit(ABC):
     trusted: Mask
     """The rows that the search found to follow the model."""
     contested: Mask | bool = field(default=False, kw_only=True)
-    """The rows that another account of the table, about as likely, would not trust."""
+    """The rows on which another account of the table, about as likely, disagrees."""
 
     @abstractmethod
     def basis(self, X: Array) -> Array:

@@ -82,7 +82,7 @@ class Estimate:
             multiples = np.array([-1, 1]) * self._multiple(level)
         else:
             variance += (self.scale * self.noise.relative_sd(X, fitted)) ** 2
-            multiples = self.noise.quantiles(1 - level, self.dof + 1)
+            multiples = self.noise.prediction_limits(1 - level, self.dof + 1)
         return fitted[:, None] + self.response.spread * np.sqrt(variance)[:, None] * multiples
 
     def judge_new(self, X: Array, y: Array) -> tuple[Array, Array]:

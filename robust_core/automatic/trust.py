@@ -20,7 +20,8 @@ REMOTE_CEILING = 0.2  # however bad its peers, a remote row within about 1.3 SDs
 # trimming more from one side would bias the fit.
 SPARED_ROWS = 1.5
 LARGE_TABLE_CEILING = 0.003
-NEAR = 10  # SDs; outliers further off say nothing about a row at the edge of the noise
+NEAR = 7  # SDs; outliers further off say nothing about a row at the edge of the noise
+FAR_COUNT = 0.5  # except among remote rows, where they show that wild ones are about
 REMOTE_FACTOR = 3  # times the average leverage
 # A round drops only rows that are at least this share as far off as the worst trusted one,
 # since that one drags the fit away from its good neighbours.
@@ -140,9 +141,9 @@ def _limits(judgement: Judgement) -> Array:
     rows = distance.shape[-1]
     off = distance > cutoff(FIRST_ALARM / rows, dof)
     off |= ~judgement.trusted & (distance > cutoff(SUSPECT_LEVEL, dof))
-    counted = off & (remote | (distance < NEAR))
+    counted = off * np.where(distance < NEAR, 1, FAR_COUNT * remote)
     peers = np.array([remote, above & ~remote, ~(above | remote)])
-    odds = (peers & counted).sum(axis=-1) / ((peers & ~off).sum(axis=-1) + 1)
+    odds = (peers * counted).sum(axis=-1) / ((peers & ~off).sum(axis=-1) + 1)
     levels = np.minimum(EVEN_ODDS_LEVEL * odds, REMOTE_CEILING)
     levels[1:] = np.minimum(levels[1:], max(SPARED_ROWS / rows, LARGE_TABLE_CEILING))
     far, high, low = cutoff(np.maximum(levels, FIRST_ALARM / rows)[..., None], dof)

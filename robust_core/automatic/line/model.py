@@ -13,7 +13,7 @@ from robust_core.automatic.line.sample import Sample
 from robust_core.automatic.ridge import quadratic_form
 from robust_core.automatic.sample import sample_standardised
 from robust_core.automatic.scale import BISQUARE_REACH
-from robust_core.automatic.trust import FIRST_ALARM, REMOTE_FACTOR, cutoff
+from robust_core.automatic.trust import REMOTE_FACTOR, SUSPECT_LEVEL, cutoff
 from robust_core.objective.problem import Problem, alternate
 
 FEWEST_SEARCHED, MOST_SEARCHED = 400, 1500  # within these limits, a fifth of the rows is searched
@@ -89,6 +89,6 @@ def _extended(
     found = sample.rows.judge(account.trusted.astype(float))
     usual = found.fit.variance[account.trusted].mean()
     ordinary = quadratic_form(design, found.fit.covariance) <= 2 * REMOTE_FACTOR * usual
-    limit = cutoff(FIRST_ALARM / len(account.trusted), found.dof)
+    limit = cutoff(SUSPECT_LEVEL, found.dof)
     limit *= max(float(found.scale), sample.rows.resolution)
     return ordinary & (np.abs(y - design @ found.fit.coef) <= limit), False

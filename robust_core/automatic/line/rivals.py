@@ -16,15 +16,15 @@ from robust_core.automatic.trust import Judgement, Rows
 
 ROUNDS = 7
 MIN_TRUSTED_SHARE = 0.4  # of the weight: a little under half, as the weights are only rough
-# In log-likelihood: what an account that trusts fewer rows must gain, at all and for each row.
-# The second keeps a line that merely fits badly from rejecting a third of the table.
-BENEFIT_OF_DOUBT = 1.5
+# The rest are log-likelihoods. An account that trusts fewer rows must gain something for each, so
+# that a line which merely fits badly does not reject a third of the table.
 STRAY_COST = 0.1
-CLOSE = 0.5  # a rival this near to the chosen account casts doubt on the rows that it rejects
+TIE = 0.5  # accounts this close are equally likely, and the one that trusts most rows is taken
+FIRM = 2.0  # a row is only in doubt while an account this close to the best trusts it
 
 
 class Account(NamedTuple):
-    """The rows to trust, those that a close rival rejects, and the residuals from their fit."""
+    """The rows to trust, those on which a close rival disagrees, and the residuals from their fit."""
 
     trusted: Mask
     contested: Mask
@@ -41,9 +41,9 @@ def likeliest_account(rows: Rows, starts: Mask, weights: Array) -> Account:
     trusted, scores = settled.trusted[distinct], np.zeros(1)
     if len(distinct) > 1:
         scores = np.array([_log_likelihood(rows, settled, index, weights) for index in distinct])
-    plausible = scores >= scores.max() - BENEFIT_OF_DOUBT
-    chosen = np.lexsort([scores, trusted.sum(axis=1), plausible])[-1]
-    contested = ~trusted[scores >= scores[chosen] - CLOSE].all(axis=0)
+    tied, close = scores >= scores.max() - TIE, scores >= scores.max() - FIRM
+    chosen = np.lexsort([scores, trusted.sum(axis=1), tied])[-1]
+    contested = trusted[close].any(axis=0) & ~trusted[tied].all(axis=0)
     return Account(trusted[chosen], contested, settled.fit.residuals[distinct[chosen]])
 
 

@@ -59,5 +59,5 @@ class Sample:
         """The rows to trust, given a minimum of the search and its S-scale."""
         near = np.abs(self.search.residuals(theta)) <= scale * START_REACHES[:, None]
         wary = np.vstack([near, self.halves, self.near_median_plane]) & self.ordinary
-        everything = np.ones_like(self.ordinary)
-        return likeliest_account(self.rows, np.vstack([wary, everything]), self.search.weights)
+        starts = np.vstack([wary, near[[0, -1]]])
+        return likeliest_account(self.rows, starts, self.search.weights)

@@ -10,6 +10,7 @@ from robust_core.automatic.noise.spread import Spread
 from robust_core.automatic.trust import cutoff
 
 BOTH_SIDES = np.array([-1.0, 1.0])
+ENOUGH_BEYOND = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,12 @@ class Noise:
 
     def relative_sd(self, X: Array, fitted: Array) -> Array | float:
         return self.spread(X, fitted) if self.spread else 1.0
+
+    def prediction_limits(self, level: float, dof: float) -> Array:
+        """The `quantiles`, read off the residuals themselves where enough lie beyond them."""
+        if self.shape and level * len(self.shape.observed) >= ENOUGH_BEYOND:
+            return np.quantile(self.shape.observed, [level / 2, 1 - level / 2], method="weibull")
+        return self.quantiles(level, dof)
 
     def quantiles(self, level: float, dof: float) -> Array:
         """The two studentised residuals outside which a share `level` of clean rows falls."""

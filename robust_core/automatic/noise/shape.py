@@ -1,6 +1,6 @@
 """The shape of the noise: Gaussian, heavy-tailed or skewed, with outliers on top of any of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -13,7 +13,7 @@ from robust_core.automatic.strays import FIRST_EDGE, stray_log_likelihood
 # freedom and 1.7 like Cauchy noise; a skew of 2.5 is nearly lognormal, with the tail as its SD.
 _SYMMETRIC = [(tail, 0.0) for tail in (0.3, 0.45, 0.6, 0.8, 1.05, 1.35, 1.7)]
 _LEANING = [(tail, 1.0) for tail in (0.4, 0.6, 0.8, 1.1)]
-_LEANING += [(tail, 2.5) for tail in (0.2, 0.35, 0.5, 0.7, 0.95)]
+_LEANING += [(tail, 2.5) for tail in (0.2, 0.35, 0.5, 0.65, 0.8, 1.0)]
 TAILS, SKEWS = np.array(_SYMMETRIC + _LEANING + [(tail, -skew) for tail, skew in _LEANING]).T
 
 EVIDENCE = 3.0  # the log-likelihood by which a shape must beat the Gaussian
@@ -26,7 +26,7 @@ SHOULDER = (2.8, 6.0)  # in SDs: where heavy tails put rows, and neither noise n
 MATCHED = np.linspace(0.04, 0.96, 15)  # the quantiles that fix a shape's centre and width
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Shape:
     """Johnson's (1949) S_U distribution: centre + width · sinh(tail · u + skew), u Gaussian."""
 
@@ -36,6 +36,9 @@ class Shape:
     width: float
     reach: float = np.inf
     """The size from which residuals are a group of outliers, apart from the tail."""
+
+    observed: Array = field(default_factory=lambda: np.zeros(0), repr=False)
+    """The residuals that it was fitted to, without the outliers."""
 
     @property
     def in_words(self) -> str:
@@ -104,7 +107,7 @@ def best_shape(studentised: Array) -> tuple[Shape, float]:
     grouped = last >= max(GROUP_SHARE * len(values), 3)
     reach = np.abs(by_size[last - 1 : last + 1]).mean() if grouped else np.inf
     gaussian = _with_strays(-(by_size[None] ** 2) / 2, strays).max()
-    shape = Shape(TAILS[best], SKEWS[best], centres[best], widths[best], reach)
+    shape = Shape(TAILS[best], SKEWS[best], centres[best], widths[best], reach, by_size[last:])
     return shape, float(likelihoods[best] - gaussian)
 
 
