@@ -155,7 +155,7 @@ def _read_labels(profile: Profile) -> Column:
     labels, merged = read_labels(profile.cells, profile.sample)
     remarks = []
     if profile.codes:
-        remarks.append("the digits are codes and stay text; list it in number_columns otherwise")
+        remarks.append("the digits are codes and stay text; set number_columns to read numbers")
     if merged:
         pairs = [f"{quoted(rare)} as {quoted(common)}" for rare, common in merged.items()]
         remarks.append(f"labels that differ only in case or spacing are one: {some_of(pairs)}")

@@ -50,6 +50,8 @@ def read_table(path_or_file: Source, **overrides: Any) -> Table:
         start = file.read(MAGIC_BYTES)
         refuse_other_formats(start)
         file.seek(0)
+        if options.sheet is not None and not start.startswith(WORKBOOK_MAGIC):
+            raise ValueError("A sheet was asked for, but this is no workbook and has no sheets.")
         if start.startswith(PARQUET_MAGIC):
             table = _from_frame(read_parquet(file.read()), options)
         elif start.startswith(WORKBOOK_MAGIC):

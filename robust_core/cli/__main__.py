@@ -1,0 +1,5 @@
+"""`python -m robust_core.cli`, for when the script is not on the PATH."""
+
+from robust_core.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,54 @@
+"""Which files `robust-core diagnose` writes, and the checks that protect the user's own."""
+
+import argparse
+from pathlib import Path
+
+STANDARD_OUTPUT = Path("-")
+
+# Each function of robust_core.exports, with its flag and the end of its name in --out.
+_EXPORTS = {
+    "cleaned_csv": ("cleaned", "cleaned.csv"),
+    "cleaned_xlsx": ("cleaned", "cleaned.xlsx"),
+    "annotated_csv": ("annotated", "annotated.csv"),
+    "change_log_csv": ("changes", "changes.csv"),
+    "html_report": ("report", "report.html"),
+    "python_script": ("script", "analysis.py"),
+    "summary_json": ("json", "summary.json"),
+}
+_TABLE_SUFFIXES = (".csv", ".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".gz")
+
+
+def plan_outputs(arguments: argparse.Namespace) -> dict[Path, str]:
+    """The export that goes to each path."""
+    planned = []
+    for flag in dict.fromkeys(flag for flag, _ in _EXPORTS.values()):
+        if path := getattr(arguments, flag):
+            if not path.parent.is_dir():
+                raise ValueError(f"Cannot write {path}: there is no folder {path.parent}.")
+            planned.append((path, _export_for(flag, path)))
+    if arguments.out:
+        stem = Path(arguments.file.name.removesuffix(".gz")).stem
+        planned += [(arguments.out / f"{stem}-{end}", name) for name, (_, end) in _EXPORTS.items()]
+    for at, (path, _) in enumerate(planned):
+        if path.is_dir():
+            raise ValueError(f"Cannot write {path}: it is a folder.")
+        if _same_file(path, arguments.file):
+            raise ValueError(f"{path} is the input, which is never overwritten.")
+        if any(_same_file(path, other) for other, _ in planned[:at]):
+            raise ValueError(f"Two outputs would both be written to {path}.")
+    return dict(planned)
+
+
+def _export_for(flag: str, path: Path) -> str:
+    """The flag's export, told apart by the path's suffix where it has several."""
+    formats = {Path(end).suffix: name for name, (own, end) in _EXPORTS.items() if own == flag}
+    suffix = path.suffix.lower()
+    if suffix in _TABLE_SUFFIXES and suffix not in formats:
+        raise ValueError(f"--{flag} writes {' or '.join(formats)}, not {suffix}.")
+    return formats.get(suffix) or next(iter(formats.values()))
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    return (
+        one.samefile(other) if one.exists() and other.exists() else one.resolve() == other.resolve()
+    )

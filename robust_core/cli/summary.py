@@ -1,0 +1,105 @@
+"""A diagnosis as text for a terminal."""
+
+import re
+import shutil
+import textwrap
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+
+import pandas as pd
+
+from robust_core.cli.terminal import one_line
+from robust_core.diagnosis import Diagnosis
+from robust_core.diagnosis.listing import list_rows
+from robust_core.diagnosis.wording import about, counted, shown
+from robust_core.tables import ReadOptions
+from robust_core.tables.wording import some_of
+
+MOST_ROWS = 30
+MOST_FEATURES = 12
+WIDEST = 100
+NARROWEST_LAST_COLUMN = 30
+_OPTION = re.compile(rf"(?<=\bset )(?:{'|'.join(field.name for field in fields(ReadOptions))})\b")
+
+
+def summarise(diagnosis: Diagnosis) -> str:
+    """The verdict, the rows to look at, the fit, and how the file was read."""
+    table = diagnosis.table
+    features = some_of(diagnosis.features, MOST_FEATURES)
+    title = f"{table.name}, {counted(len(table.frame))}: {diagnosis.response} against {features}"
+    sections = [
+        _wrapped(title),
+        _wrapped(diagnosis.verdict) + _bullets(diagnosis.findings + diagnosis.notes),
+        _section("Rows to look at", _rows(diagnosis)),
+        _section("Corrections made", _corrections(diagnosis.changes())),
+        _section("Coefficients", _coefficients(diagnosis.coefficients())),
+        _section("How the file was read", _bullets(map(with_flags, table.notes))),
+    ]
+    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def with_flags(sentence: str) -> str:
+    """Turn the reader's "set header_row" into "set --header-row"."""
+    return _OPTION.sub(lambda option: "--" + option[0].replace("_", "-"), sentence)
+
+
+def _rows(diagnosis: Diagnosis) -> list[str]:
+    listing = list_rows(diagnosis, MOST_ROWS)
+    rows = listing.verdicts[listing.verdicts["status"] != "Corrected"]
+    lines = _aligned(rows[["name", "status", "reason"]].to_numpy().tolist())
+    if (more := listing.total - len(listing.verdicts)) > 0:
+        lines.append(f"  and {more:,} more; --annotated lists them all")
+    return lines
+
+
+def _corrections(changes: pd.DataFrame) -> list[str]:
+    made = changes[changes["action"] == "correct"]
+    cells = made.head(MOST_ROWS).fillna("nothing").itertuples()
+    lines = _aligned([(c.name, c.column, f"{shown(c.old)} -> {shown(c.new)}") for c in cells])
+    if len(made) > MOST_ROWS:
+        lines.append(f"  and {len(made) - MOST_ROWS:,} more; --changes lists them all")
+    return lines
+
+
+def _coefficients(table: pd.DataFrame) -> list[str]:
+    rows = [
+        (
+            t.Index,
+            about(t.coefficient),
+            f"{about(t.lower)} to {about(t.upper)}",
+            about(t.least_squares),
+        )
+        for t in table.itertuples()
+    ]
+    return _aligned([("", "robust", "95% interval", "least squares"), *rows]) if rows else []
+
+
+def _section(heading: str, lines: list[str]) -> list[str]:
+    return [heading, *lines] if lines else []
+
+
+def _bullets(sentences: Iterable[str]) -> list[str]:
+    return [line for sentence in sentences for line in _wrapped(sentence, "  - ")]
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Rows in columns, of which only the last wraps."""
+    cells = [[one_line(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = []
+    for *leading, last in cells:
+        start = "".join(f"  {cell:<{width}}" for cell, width in zip(leading, widths, strict=False))
+        lines += _wrapped(last, start + "  ") or [start.rstrip()]
+    return lines
+
+
+def _wrapped(text: str, start: str = "") -> list[str]:
+    width = min(shutil.get_terminal_size((WIDEST, 0)).columns, WIDEST)
+    return textwrap.wrap(
+        one_line(text),
+        max(width, len(start) + NARROWEST_LAST_COLUMN),
+        initial_indent=start,
+        subsequent_indent=" " * len(start),
+        break_on_hyphens=False,
+        break_long_words=False,
+    )

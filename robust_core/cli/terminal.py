@@ -1,0 +1,8 @@
+"""Users' text, made safe to print."""
+
+import re
+
+
+def one_line(text: str) -> str:
+    """`text` without line breaks, or control characters that could steer a terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", text)

@@ -1,0 +1,120 @@
+"""A Python script that repeats the analysis. Users' text enters it only through `repr`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from robust_core.diagnosis import Diagnosis
+from robust_core.diagnosis.decisions import positions_of
+from robust_core.exports.contents import as_texts
+from robust_core.exports.summary import plain_value
+from robust_core.tables import Table
+from robust_core.tables.numbers import NumberFormat
+
+LINE_LENGTH = 88
+
+_SCRIPT = '''"""Repeats a robust regression analysis. It needs the robust-core package."""
+
+{imports}
+
+{reading}
+{decisions}{diagnosing}
+
+print(diagnosis.verdict)
+rows = diagnosis.rows.assign(name=diagnosis.row_names.array)
+for row in rows[rows["outlier"]].itertuples():
+    print(f"  {{row.name}}: {{row.reason}}")
+if not (coefficients := diagnosis.coefficients()).empty:
+    print(coefficients.to_string())
+
+# robust_core.exports turns the diagnosis into the cleaned table, the change log and the report.
+'''
+
+
+def python_script(diagnosis: Diagnosis, path: str | None = None) -> bytes:
+    """A script that reads `path` or else the file's name, or holds a table that has no file."""
+    path = path or diagnosis.table.file_name
+    settings = _settings(diagnosis)
+    names = ["diagnose"] + ["read_table"] * bool(path) + ["Decision"] * bool(diagnosis.decisions)
+    if diagnosis.estimator is not None:
+        names.append(type(diagnosis.estimator).__name__)
+    imports = f"from robust_core import {', '.join(sorted(names))}"
+    if path:
+        overrides = _literals(diagnosis.table.overrides.chosen())
+        reading = _call("table = read_table", [repr(path)], overrides)
+    else:
+        imports += "\nfrom robust_core.tables import read_pasted"
+        reading = _inlined(diagnosis.table)
+    return _SCRIPT.format(
+        imports=imports,
+        reading=reading,
+        decisions=_decisions(diagnosis),
+        diagnosing=_call("diagnosis = diagnose", ["table"], settings),
+    ).encode()
+
+
+def _settings(diagnosis: Diagnosis) -> dict[str, str]:
+    settings = {"response": repr(diagnosis.response), "features": repr(diagnosis.features)}
+    if diagnosis.log:
+        settings["log"] = repr(list(diagnosis.log))
+    settings |= _literals({"kernel": diagnosis.kernel, "false_alarm": diagnosis.false_alarm})
+    if diagnosis.decisions:
+        settings["decisions"] = "decisions"
+    if diagnosis.estimator is not None:
+        settings["estimator"] = _estimator(diagnosis.estimator)
+    return settings
+
+
+def _estimator(estimator: Any) -> str:
+    defaults = type(estimator)().get_params()
+    changed = {name: v for name, v in estimator.get_params().items() if v != defaults[name]}
+    for name, value in changed.items():
+        if value is not None and not pd.api.types.is_scalar(value):
+            raise ValueError(f"A script cannot spell out the estimator's own {name}.")
+    arguments = ", ".join(f"{name}={plain_value(value)!r}" for name, value in changed.items())
+    return f"{type(estimator).__name__}({arguments})"
+
+
+def _decisions(diagnosis: Diagnosis) -> str:
+    if not diagnosis.decisions:
+        return ""
+    table, lines = diagnosis.table, ["decisions = [  # rows count from 0"]
+    positions = positions_of(table.frame, [decision.row for decision in diagnosis.decisions])
+    for position, decision in zip(positions.tolist(), diagnosis.decisions, strict=True):
+        parts = [position, decision.action]
+        if decision.action == "correct":
+            parts += [str(decision.column), plain_value(decision.value)]
+        call = f"Decision({', '.join(map(repr, parts))})"
+        lines.append(f"    {call},  # row {table.file_rows[position]} of the file")
+    return "\n".join([*lines, "]\n"])
+
+
+def _inlined(table: Table) -> str:
+    """The cells as they were understood, so that reading them again involves no guess."""
+    frame, plain = (
+        table.frame,
+        replace(table, formats={}, options=replace(table.options, decimal=".")),
+    )
+    texts = pd.DataFrame({name: as_texts(frame[name], NumberFormat()) for name in frame})
+    valued = frame.select_dtypes(["number", "datetime", "datetimetz"], exclude="timedelta").columns
+    texts[valued] = texts[valued].replace("", "NA")  # a row of empty cells would be skipped
+    lines = texts.to_csv(index=False, lineterminator="\n").splitlines(keepends=True)
+    options: dict[str, Any] = {"separator": ",", "decimal": ".", "header_row": 1, "first_row": 2}
+    options |= {"last_row": len(frame) + 1, "keep_totals": True}
+    options["number_columns"] = list(frame.select_dtypes("number", exclude="timedelta"))
+    options["text_columns"] = [name for name in frame if name not in valued]
+    cells = "".join(f"    {line!r}\n" for line in lines)
+    return f"cells = (\n{cells})\n" + _call("table = read_pasted", ["cells"], _literals(options))
+
+
+def _literals(values: Mapping[str, Any]) -> dict[str, str]:
+    return {name: repr(value) for name, value in values.items()}
+
+
+def _call(start: str, positional: list[str], named: Mapping[str, str]) -> str:
+    arguments = positional + [f"{name}={value}" for name, value in named.items()]
+    line = f"{start}({', '.join(arguments)})"
+    if len(line) <= LINE_LENGTH:
+        return line
+    return f"{start}(\n" + "".join(f"    {argument},\n" for argument in arguments) + ")"

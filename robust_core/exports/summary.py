@@ -1,0 +1,70 @@
+"""The diagnosis as JSON, for other programs."""
+
+import json
+import math
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from robust_core.diagnosis import Diagnosis
+from robust_core.diagnosis.wording import shown
+from robust_core.exports.contents import change_log, remaining
+
+
+def summary_json(diagnosis: Diagnosis) -> bytes:
+    """The settings, the verdict, the coefficients, the rows that deserve a look and the log."""
+    table, rows = diagnosis.table, diagnosis.rows
+    left_out = rows["kind"] == "left out"
+    notable = rows["outlier"] | rows["doubtful"] | left_out | (rows["decision"] != "")
+    names = {"row": np.arange(len(rows)), "file_row": table.file_rows}
+    named = pd.DataFrame({**names, "name": diagnosis.row_names.array})
+    summary = {
+        "file": table.file_name,
+        "reading": {"options": asdict(table.options), "notes": table.notes},
+        "response": diagnosis.response,
+        "features": diagnosis.features,
+        "log": diagnosis.log,
+        "fit": fitted_shape(diagnosis),
+        "false_alarm": diagnosis.false_alarm,
+        "verdict": diagnosis.verdict,
+        "findings": diagnosis.findings,
+        "notes": diagnosis.notes,
+        "counts": count_rows(diagnosis),
+        "coefficients": _records(diagnosis.coefficients().reset_index()),
+        "rows": _records(named.join(rows.reset_index(drop=True))[notable.to_numpy()]),
+        "changes": _records(change_log(diagnosis)),
+    }
+    return json.dumps(summary, indent=2, allow_nan=False).encode() + b"\n"
+
+
+def fitted_shape(diagnosis: Diagnosis) -> str:
+    """Whether a "line" or a "curve" was fitted."""
+    return "curve" if diagnosis.assessment.line is None else "line"
+
+
+def count_rows(diagnosis: Diagnosis) -> dict[str, int]:
+    """How many rows there are of each sort."""
+    rows = diagnosis.rows
+    return {
+        "rows": len(rows),
+        "flagged": int(rows["outlier"].sum()),
+        "doubtful": int(rows["doubtful"].sum()),
+        "left_out": int((rows["kind"] == "left out").sum()),
+        "suggestions": int(rows["suggestion"].notna().sum()),
+        "cleaned": int(remaining(diagnosis).sum()),
+    }
+
+
+def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    lines = frame.to_dict("records")
+    return [{name: plain_value(value) for name, value in line.items()} for line in lines]
+
+
+def plain_value(value: Any) -> Any:
+    """A cell as a built-in number, text or None, which JSON and a script can both spell."""
+    value = value.item() if isinstance(value, np.number | np.bool_) else value
+    if pd.isna(value) or (isinstance(value, float) and math.isinf(value)):
+        return None
+    return value if isinstance(value, int | float | str) else shown(value)

@@ -1,0 +1,135 @@
+"""The command, as a person at a terminal uses it."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from robust_core.cli import main
+
+ROOT = Path(__file__).parents[2]
+DELIVERIES = (ROOT / "tests" / "data" / "cases" / "deliveries.csv").read_bytes()
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs a command line in a folder that holds deliveries.csv."""
+    monkeypatch.chdir(tmp_path)
+    Path("deliveries.csv").write_bytes(DELIVERIES)
+
+    def run(line):
+        try:
+            status = main(line.split())
+        except SystemExit as stop:
+            status = stop.code
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def test_the_summary_names_the_row_the_cell_and_the_repair(run):
+    status, out, err = run("diagnose deliveries.csv --response cost")
+    assert (status, err) == (0, "")
+    line = next(line for line in out.splitlines() if "00346 (row 15)" in line)
+    assert "179.57" in line
+    assert "least squares" in out
+    assert [path.name for path in Path().iterdir()] == ["deliveries.csv"]
+
+
+def test_json_alone_goes_to_standard_output(run):
+    summary = json.loads(run("diagnose deliveries.csv --features kg,km --log km --json")[1])
+    assert [summary[key] for key in ("response", "features", "log")] == [
+        "cost",
+        ["kg", "km"],
+        ["km"],
+    ]
+
+
+def test_decisions_use_the_files_row_numbers_and_outrank_suggestions(run):
+    run(
+        "diagnose deliveries.csv --response cost --accept-suggestions --exclude 2 --keep 30 "
+        "--correct 98 km 74 --cleaned clean.xlsx"
+    )
+    cleaned = pd.read_excel("clean.xlsx", dtype={"id": str}).set_index("id")
+    assert "00314" not in cleaned.index
+    assert cleaned.loc["00346", "cost"] == 179.57
+    assert (cleaned.loc["00377", "kg"], cleaned.loc["00561", "km"]) == (286.8, 74)
+
+
+def test_a_folder_gets_every_output_and_the_script_runs_from_anywhere(run):
+    status, out, _ = run("diagnose deliveries.csv --response cost --out results/march")
+    written = list(Path("results/march").iterdir())
+    assert (status, len(written)) == (0, 7)
+    assert all(str(path) in out for path in written)
+    assert (
+        repr(str(Path("deliveries.csv").resolve()))
+        in Path("results/march/deliveries-analysis.py").read_text()
+    )
+
+
+def test_reading_overrides(run):
+    line = "diagnose deliveries.csv --separator comma --first-row 10 --last-row 99 --json"
+    summary = json.loads(run(f"{line} --day-first false --number-columns id")[1])
+    assert summary["counts"]["rows"] == 90
+    assert summary["reading"]["options"]["day_first"] is False
+
+
+def test_notes_name_the_flag_and_cells_cannot_steer_the_terminal(run):
+    Path("titled.csv").write_bytes(b"Title\n" + DELIVERIES.replace(b"00346", b"\x1b[2Jx"))
+    out = run("diagnose titled.csv --response cost")[1]
+    assert "--header-row" in out
+    assert "[2Jx" in out
+    assert "\x1b" not in out
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("", "COMMAND"),
+        ("diagnose", "FILE"),
+        ("diagnose absent.csv", "absent.csv"),
+        ("diagnose .", "directory"),
+        ("diagnose deliveries.csv --response cots", "cost"),
+        ("diagnose deliveries.csv --response depot", "numeric"),
+        ("diagnose deliveries.csv --false-alarm 2", "between 0 and 1"),
+        ("diagnose deliveries.csv --kernel cubic", "cubic"),
+        ("diagnose deliveries.csv --colour", "--colour"),
+        ("diagnose deliveries.csv --exclude 1", "rows 2 to 151"),
+        ("diagnose deliveries.csv --correct two kg 3", "Row two"),
+        ("diagnose deliveries.csv --correct 2 kg heavy", "heavy"),
+        ("diagnose deliveries.csv --sheet March", "no sheets"),
+        ("diagnose deliveries.csv --cleaned clean.ods", ".csv or .xlsx"),
+        ("diagnose deliveries.csv --report nowhere/report.html", "no folder"),
+        ("diagnose deliveries.csv --report .", "is a folder"),
+        ("diagnose deliveries.csv --cleaned a.csv --changes ./a.csv", "Two outputs"),
+        ("diagnose deliveries.csv --cleaned ./deliveries.csv", "never overwritten"),
+        ("diagnose deliveries.csv --annotated link.csv", "never overwritten"),
+        ("diagnose deliveries.csv --out deliveries.csv", "deliveries.csv"),
+    ],
+)
+def test_bad_input_gets_one_line_and_writes_nothing(line, cause, run):
+    Path("link.csv").symlink_to("deliveries.csv")
+    status, out, err = run(line)
+    assert (status, out, len(err.splitlines())) == (2, "", 1)
+    assert cause in err
+    assert Path("deliveries.csv").read_bytes() == DELIVERIES
+    assert len(list(Path().iterdir())) == 2
+
+
+def test_app_hands_its_flags_to_streamlit(run, monkeypatch):
+    calls = []
+    monkeypatch.setattr(os, "execv", lambda program, words: calls.append(words))
+    run("app --server.port 8600 --server.headless=true")
+    tail = ["run", str(ROOT / "app.py"), "--server.port", "8600", "--server.headless=true"]
+    assert calls[0][-len(tail) :] == tail
+
+
+def test_help_loads_no_heavy_library():
+    command = [sys.executable, "-X", "importtime", "-m", "robust_core.cli", "diagnose", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True, cwd=ROOT)
+    assert "--accept-suggestions" in result.stdout
+    assert not any(name in result.stderr for name in ("numpy", "pandas", "streamlit"))
