@@ -9,6 +9,7 @@ from starlette.routing import Route
 from threadpoolctl import threadpool_limits
 
 from pages.common.layout import explained
+from pages.teaching.route import FITS_PATH, playground_fits
 
 ROOT = Path(__file__).parent
 LOGO = str(ROOT / "assets" / "logo.svg")
@@ -41,5 +42,9 @@ threadpool_limits(1)
 
 # Given a function, and not this script, Streamlit also sends a cold link to a page through `main`.
 app = st.App(
-    main, routes=[Route("/{base:path}vendor/plotly.js", lambda request: FileResponse(PLOTLY_JS))]
+    main,
+    routes=[
+        Route("/{base:path}vendor/plotly.js", lambda request: FileResponse(PLOTLY_JS)),
+        Route("/{base:path}" + FITS_PATH, playground_fits),
+    ],
 )
