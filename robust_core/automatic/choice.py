@@ -66,7 +66,7 @@ def _folds(curve: CurveFit) -> Indices:
     too denies the curve credit for following their noise.
     """
     table = curve.table
-    scaled = table.points.Z / curve.smoothness.lengths
+    scaled = curve.smoothness.scaled(table.points.Z)
     distance = cdist(scaled, scaled, "sqeuclidean").astype(np.float32)
     np.fill_diagonal(distance, -1)
     nearest = np.argsort(distance, axis=1, kind="stable")[:, :FOLD_ROWS]

@@ -1,12 +1,13 @@
 """The RBF kernel with one length scale per column, as a short list of features."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.linalg import solve_triangular
 
 from robust_core.arrays import Array
+from robust_core.automatic.curve.warp import Warp
 from robust_core.kernels import Kernel
 
 RBF = Kernel("rbf", gamma=0.5)  # on columns divided by their length scales
@@ -17,6 +18,18 @@ _TIE_BREAK = 1e-3  # favours earlier rows, so that rounding never decides betwee
 _BLOCK_ROWS = 4_096  # the kernel's values for a large table are never held whole
 
 
+class Smoothness(NamedTuple):
+    lengths: Array
+    """Of each standardised column: the distance over which the curve can change."""
+    ridge: float
+    """The noise variance over the prior variance of the curve."""
+    warp: Warp | None = None
+
+    def scaled(self, Z: Array) -> Array:
+        """The rows in units of the length scales."""
+        return (self.warp(Z) if self.warp else Z) / self.lengths
+
+
 @dataclass(frozen=True, eq=False)
 class Basis:
     """Features whose inner products are the kernel (Nyström's method).
@@ -25,18 +38,19 @@ class Basis:
     noise: a few dozen for a smooth curve, however many rows there are.
     """
 
-    lengths: Array
-    landmarks: Array  # divided by the lengths
+    smoothness: Smoothness
+    landmarks: Array  # in units of the length scales
     factor: Array  # the lower Cholesky factor of the landmarks' Gram matrix
 
     @classmethod
-    def fit(cls, Z: Array, lengths: Array, ridge_per_row: float, max_rank: int) -> Self:
+    def fit(cls, Z: Array, smoothness: Smoothness, rows: float, max_rank: int) -> Self:
         """A pivoted Cholesky factorisation: each landmark is the row of Z least well expressed.
 
-        That rule would hand the landmarks to outliers, so Z must hold trusted rows only.
+        That rule would hand the landmarks to outliers, so Z must hold trusted rows only. It
+        may be a sample of them: `rows` is their number.
         """
-        points = Z / lengths
-        tolerance = max(_NEGLIGIBLE * ridge_per_row, _ROUNDING)
+        points = smoothness.scaled(Z)
+        tolerance = max(_NEGLIGIBLE * smoothness.ridge / rows, _ROUNDING)
         priority = np.linspace(1, 1 - _TIE_BREAK, len(Z))
         features = np.empty((min(max_rank, len(Z)), len(Z)))
         unexplained = np.ones(len(Z))
@@ -50,7 +64,7 @@ class Basis:
             feature /= np.sqrt(unexplained[row])
             unexplained -= feature**2
             chosen.append(row)
-        return cls(lengths, points[chosen], np.tril(features[: len(chosen), chosen].T))
+        return cls(smoothness, points[chosen], np.tril(features[: len(chosen), chosen].T))
 
     @property
     def rank(self) -> int:
@@ -62,21 +76,21 @@ class Basis:
         for rows in blocks(len(Z)):
             design[rows, 1:] = solve_triangular(
                 self.factor,
-                RBF(Z[rows] / self.lengths, self.landmarks).T,
+                RBF(self.smoothness.scaled(Z[rows]), self.landmarks).T,
                 lower=True,
                 check_finite=False,
             ).T
         return design
 
-    def penalty(self, ridge: float) -> Array:
+    @property
+    def penalty(self) -> Array:
         """The ridge penalty on each column of the design; the constant is free."""
-        return np.r_[0.0, np.full(self.rank, ridge)]
+        return np.r_[0.0, np.full(self.rank, self.smoothness.ridge)]
 
-
-def unexplained(design: Array) -> Array:
-    """The share of the prior variance at each row that the features miss; 1 far from the data."""
-    features = design[:, 1:]
-    return np.maximum(1 - np.einsum("ij,ij->i", features, features), 0)
+    def unexplained(self, design: Array) -> Array:
+        """The prior variance that the features miss at each row, over the noise variance."""
+        features = design[:, 1:]
+        return np.maximum(1 - np.einsum("ij,ij->i", features, features), 0) / self.smoothness.ridge
 
 
 def blocks(rows: int) -> list[slice]:

@@ -1,19 +1,21 @@
 """One account of the table: a smoothness, and the rows that follow a curve that smooth."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from robust_core.arrays import Array, Mask
-from robust_core.automatic.curve.basis import Basis, blocks, unexplained
-from robust_core.automatic.curve.evidence import deviance, tuned
-from robust_core.automatic.curve.points import Points, Smoothness
+from robust_core.automatic.curve import evidence
+from robust_core.automatic.curve.basis import Basis, Smoothness, blocks
+from robust_core.automatic.curve.points import Points
 from robust_core.automatic.ridge import quadratic_form
 from robust_core.automatic.strays import stray_log_likelihood
 from robust_core.automatic.trust import FIRST_ALARM, Judgement, Rows, cutoff
 
-MAX_WIDENING = 9.0
+EXTRAPOLATING = 4.0  # a prediction's variance, over the noise's
+MAX_WIDENING = 25.0
 ROUNDS = 6
 MAX_TUNINGS = 6
 FEW = 0.005  # a share of the rows too small to change the tuning
@@ -23,33 +25,54 @@ NOISE_PRIOR = 6
 
 
 def cautious(variance: Array) -> Array:
-    """Widens a prediction's SD, up to three times, where it exceeds the noise.
+    """Widens a prediction's SD, up to five times, where it is far above the noise.
 
     There the curve is extrapolating, on an assumption of smoothness that no row has tested.
     """
-    return variance * variance.clip(1, MAX_WIDENING)
+    return variance * (variance / EXTRAPOLATING).clip(1, MAX_WIDENING)
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
     points: Points
-    smoothness: Smoothness
     basis: Basis
     judgement: Judgement
 
     @classmethod
-    def judged(
-        cls, points: Points, smoothness: Smoothness, trusted: Mask, rounds: int = ROUNDS
-    ) -> Self:
-        """Choose the rows to trust, starting from `trusted`; one round only judges them."""
-        basis = points[trusted].basis(smoothness)
-        design, penalty = basis.design(points.Z), basis.penalty(smoothness.ridge)
-        beyond = unexplained(design) / smoothness.ridge
-        rows = Rows(
-            design, points.y, points.weights, points.resolution, penalty,
-            cautious=cautious, beyond=beyond,
-        )  # fmt: skip
-        return cls(points, smoothness, basis, rows.settle(trusted, rounds))
+    def of(cls, points: Points, smoothness: Smoothness, trusted: Mask) -> Self:
+        """The curve through just these rows."""
+        basis, rows = _ridge_problem(points, smoothness, trusted)
+        return cls(points, basis, rows.judge(trusted.astype(float)))
+
+    @classmethod
+    def judged(cls, points: Points, smoothness: Smoothness, trusted: Mask) -> Self:
+        """Starting from `trusted`, choose the rows that follow a curve of this smoothness."""
+        basis, rows = _ridge_problem(points, smoothness, trusted)
+        for _ in range(ROUNDS):
+            curve = cls(points, basis, rows.settle(trusted, ROUNDS))
+            # Lonely neighbours that contradict each other both survive. The odder one has to go.
+            oddness = (
+                curve.surprise * curve.trusted * (np.abs(curve.judgement.studentised) > curve.limit)
+            )
+            if not oddness.any():
+                break
+            trusted = curve.trusted & (oddness < oddness.max())
+        return curve
+
+    @classmethod
+    def tuned(cls, points: Points, smoothness: Smoothness, trusted: Mask) -> Self:
+        """Tune on the trusted rows and choose them again, in turn, until they stay the same."""
+        for _ in range(MAX_TUNINGS):
+            smoothness = evidence.tuned(points[trusted], smoothness)
+            curve = cls.judged(points, smoothness, trusted)
+            if np.mean(curve.trusted != trusted) <= FEW:
+                break
+            trusted = curve.trusted
+        return curve
+
+    @property
+    def smoothness(self) -> Smoothness:
+        return self.basis.smoothness
 
     @property
     def trusted(self) -> Mask:
@@ -59,32 +82,42 @@ class Candidate:
     def scale(self) -> float:
         return max(float(self.judgement.scale), self.points.resolution)
 
-    def settled(self) -> Self:
-        """Tune on the trusted rows and choose them again, in turn, until they stay the same."""
-        curve = self
-        for _ in range(MAX_TUNINGS):
-            trusted = curve.trusted
-            curve = self.judged(self.points, tuned(self.points[trusted], curve.smoothness), trusted)
-            if np.mean(curve.trusted != trusted) <= FEW:
-                break
-        return curve
+    @property
+    def limit(self) -> float:
+        """The SDs beyond which a row is off the curve."""
+        return float(cutoff(FIRST_ALARM / len(self.points), self.judgement.dof))
 
-    def log_posterior(self, votes: Array) -> float:
-        """Of a Gaussian process on the trusted rows and strays elsewhere, counting `votes`."""
+    @property
+    def surprise(self) -> Array:
+        """How many SDs each row is from what the others predict, taking the curve at its word."""
+        errors = np.abs(self.judgement.fit.loo_residuals)
+        return errors * np.sqrt(1 - self.judgement.leverage) / self.scale
+
+    @cached_property
+    def log_posterior(self) -> float:
+        """Of a Gaussian process on the trusted rows and strays elsewhere, a clump counting as few."""
+        votes = self.points.votes
         inside = replace(self.points, weights=votes)[self.trusted]
         errors, outside = self.judgement.fit.residuals[~self.trusted], votes[~self.trusted]
         strays = stray_log_likelihood(errors / self.scale, outside, votes.sum())[-1]
         noise = (NOISE_PRIOR - outside.sum()) * np.log(self.scale)
-        return strays + noise - deviance(inside, self.smoothness)[0] / 2
+        return strays + noise - evidence.deviance(inside, self.smoothness)[0] / 2
 
     def foresees(self, others: Points) -> Mask:
         """Which of the other rows lie where this curve expects them."""
         fit, foreseen = self.judgement.fit, []
-        limit = self.scale * cutoff(FIRST_ALARM / len(self.points), self.judgement.dof)
         for rows in blocks(len(others)):
             design = self.basis.design(others.Z[rows])
-            variance = quadratic_form(design, fit.covariance)
-            variance += unexplained(design) / self.smoothness.ridge
+            variance = 1 + quadratic_form(design, fit.covariance) + self.basis.unexplained(design)
             errors = others.y[rows] - design @ fit.coef
-            foreseen.append(np.abs(errors) <= limit * np.sqrt(1 + variance))
+            foreseen.append(np.abs(errors) <= self.limit * self.scale * np.sqrt(variance))
         return np.concatenate(foreseen)
+
+
+def _ridge_problem(points: Points, smoothness: Smoothness, trusted: Mask) -> tuple[Basis, Rows]:
+    basis = points[trusted].basis(smoothness)
+    design = basis.design(points.Z)
+    return basis, Rows(
+        design, points.y, points.weights, points.resolution, basis.penalty,
+        cautious=cautious, beyond=basis.unexplained(design),
+    )  # fmt: skip

@@ -8,15 +8,14 @@ from scipy.special import bdtrc
 from robust_core.arrays import Mask
 from robust_core.automatic.curve.candidate import Candidate
 from robust_core.automatic.curve.points import Points
-from robust_core.automatic.curve.search import search
-from robust_core.automatic.curve.start import clump_votes
+from robust_core.automatic.curve.search import reconsidered, search
 
 NEAR = 2.0  # robust SDs from the centre; rows nearer than this count as being that far
 GAP = 1.6  # the least ratio of the distances on the two sides of a gap
 ABSURD = 50.0  # a row so many times farther out than the rest holds a placeholder or a wrong unit
 GROUP_SHARE = 0.12  # of the votes: enough to be a part of the table in its own right
 AGREEING = 2.5  # SDs, which 1% of good rows exceed
-MIN_DISSENT = 3  # rows
+MIN_DISSENT = 5  # rows
 COINCIDENCE = 0.01
 MARGIN = 0.8  # discredited rows stand for others, outside the sample, that lie a little nearer
 
@@ -36,7 +35,7 @@ def search_outwards(points: Points) -> Found:
         return Found(search(points))
     edge = outer[gaps.argmax()]
     detached = distance > edge
-    if np.average(detached, weights=clump_votes(points)) >= GROUP_SHARE:
+    if np.average(detached, weights=points.votes) >= GROUP_SHARE:
         whole = search(points)
         corroborated = np.median(whole.judgement.fit.loo_variance[detached]) < 1
         if corroborated and not _discredited(whole, detached):
@@ -45,22 +44,21 @@ def search_outwards(points: Points) -> Found:
     inner, horizon = search_outwards(points[~detached])
     trusted = np.zeros(len(points), bool)
     trusted[~detached] = inner.trusted
-    apart = Candidate.judged(points, inner.smoothness, trusted, rounds=1)
+    apart = Candidate.of(points, inner.smoothness, trusted)
     if _discredited(apart, detached):
         return Found(apart, min(horizon, MARGIN * distance[detached].min()))
     horizon = min(horizon, ABSURD * edge)
-    welcome = detached & _agreeing(apart) & (distance < horizon)
-    if not welcome.any():
+    believed = detached & (distance < horizon)
+    if not believed.any():
         return Found(apart, horizon)
-    return Found(Candidate.judged(points, inner.smoothness, trusted | welcome).settled(), horizon)
-
-
-def _agreeing(curve: Candidate) -> Mask:
-    return np.abs(curve.judgement.studentised) <= AGREEING
+    agreeing = Candidate.judged(
+        points, inner.smoothness, trusted | (believed & (apart.surprise <= AGREEING))
+    )
+    return Found(reconsidered(agreeing, believed), horizon)
 
 
 def _discredited(curve: Candidate, detached: Mask) -> bool:
     """Whether so many more of the detached rows are off than of the others that the rest fit by chance."""
-    off = ~_agreeing(curve)
+    off = curve.surprise > AGREEING
     dissent, usual = np.count_nonzero(off[detached]), max(off[~detached].mean(), COINCIDENCE)
     return dissent >= MIN_DISSENT and bdtrc(dissent - 1, detached.sum(), usual) < COINCIDENCE

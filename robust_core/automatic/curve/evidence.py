@@ -5,30 +5,34 @@ from scipy.linalg import cho_solve, solve_triangular
 from scipy.optimize import minimize
 
 from robust_core.arrays import Array
-from robust_core.automatic.curve.basis import RBF, Basis
-from robust_core.automatic.curve.points import PRECISION, Points, Smoothness
+from robust_core.automatic.curve.basis import RBF, Basis, Smoothness
+from robust_core.automatic.curve.points import PRECISION, Points
 
 LENGTH_RANGE = (0.005, 1e3)  # in robust SDs; the longest switches a column off
 RIDGE_RANGE = (1e-9, 1e3)  # from noise-free data to pure noise
 MAX_EVALUATIONS = 40
-SETTLED = 0.05  # a gain in deviance, or its slope, this small is far inside the sampling error
+SETTLED = 0.01  # a gain in deviance, or its slope, this small is far inside the sampling error
 
 
 def tuned(points: Points, start: Smoothness) -> Smoothness:
     """The maximum of the marginal likelihood that lies uphill from `start`."""
     bounds = np.log([LENGTH_RANGE] * points.Z.shape[1] + [RIDGE_RANGE])
     origin = np.log(np.r_[start.lengths, start.ridge]).clip(*bounds.T)
-    first = deviance(points, _from_logs(origin))
+
+    def at(logs: Array) -> Smoothness:
+        return Smoothness(np.exp(logs[:-1]), float(np.exp(logs[-1])), start.warp)
+
+    first = deviance(points, at(origin))
     # The optimiser's first step is the slope itself: this unit keeps that step short.
     unit = max(float(np.linalg.norm(first[1])), 1.0)
 
     def cost(logs: Array) -> tuple[float, Array]:
-        value, slope = first if (logs == origin).all() else deviance(points, _from_logs(logs))
+        value, slope = first if (logs == origin).all() else deviance(points, at(logs))
         return (value - first[0]) / unit, slope / unit
 
     limits = {"maxfun": MAX_EVALUATIONS, "maxls": 5, "gtol": SETTLED / unit, "ftol": SETTLED / unit}
     found = minimize(cost, origin, jac=True, method="L-BFGS-B", bounds=bounds, options=limits)
-    return _from_logs(found.x)
+    return at(found.x)
 
 
 def deviance(points: Points, smoothness: Smoothness) -> tuple[float, Array]:
@@ -36,7 +40,7 @@ def deviance(points: Points, smoothness: Smoothness) -> tuple[float, Array]:
     basis, ridge, weights = points.basis(smoothness), smoothness.ridge, points.weights
     design = basis.design(points.Z)
     weighted = design * weights[:, None]
-    factor = np.linalg.cholesky(design.T @ weighted + np.diag(basis.penalty(ridge)))
+    factor = np.linalg.cholesky(design.T @ weighted + np.diag(basis.penalty))
     inverse = cho_solve((factor, True), np.eye(len(factor)), check_finite=False)
     coef = cho_solve((factor, True), points.y @ weighted, check_finite=False)
     residuals, theta = points.y - design @ coef, coef[1:]
@@ -54,10 +58,6 @@ def deviance(points: Points, smoothness: Smoothness) -> tuple[float, Array]:
     return value, np.r_[by_length, -np.trace(both_sides)]
 
 
-def _from_logs(logs: Array) -> Smoothness:
-    return Smoothness(np.exp(logs[:-1]), float(np.exp(logs[-1])))
-
-
 def _length_slopes(basis: Basis, Z: Array, one_side: Array, both_sides: Array) -> Array:
     """The chain rule through the rows' and the landmarks' similarity to the landmarks."""
 
@@ -70,5 +70,5 @@ def _length_slopes(basis: Basis, Z: Array, one_side: Array, both_sides: Array) -
         cross = (points * (pairs @ basis.landmarks)).sum(axis=0)
         return pairs.sum(axis=1) @ points**2 + pairs.sum(axis=0) @ basis.landmarks**2 - 2 * cross
 
-    of_rows = stretch(Z / basis.lengths, on_landmarks(one_side))
+    of_rows = stretch(basis.smoothness.scaled(Z), on_landmarks(one_side))
     return 2 * of_rows - stretch(basis.landmarks, on_landmarks(on_landmarks(both_sides).T))

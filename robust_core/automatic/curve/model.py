@@ -4,15 +4,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-import numpy as np
-
 from robust_core.arrays import Array, Mask
-from robust_core.automatic.curve.basis import Basis, unexplained
+from robust_core.automatic.curve.basis import Basis, Smoothness
 from robust_core.automatic.curve.candidate import Candidate, cautious
 from robust_core.automatic.curve.detached import Found, search_outwards
 from robust_core.automatic.curve.evidence import tuned
-from robust_core.automatic.curve.points import Points, Smoothness
-from robust_core.automatic.curve.start import clump_votes, core
+from robust_core.automatic.curve.points import Points
+from robust_core.automatic.curve.start import core
 from robust_core.automatic.curve.table import Table
 from robust_core.automatic.fit import AutomaticFit
 from robust_core.automatic.line.basis import standardised
@@ -29,9 +27,11 @@ TUNING_CELLS = 2_000_000  # rows times features, in the largest sample that is t
 class CurveFit(AutomaticFit):
     """A Gaussian process with an RBF kernel, as a ridge regression on low-rank features."""
 
+    # The posterior ignores the error of the tuning. With this, 95% intervals cover about 95%.
+    tuning_cost = 1.25
+
     table: Table
     found: Found
-    smoothness: Smoothness
     features: Basis
 
     @classmethod
@@ -39,8 +39,11 @@ class CurveFit(AutomaticFit):
         """`trusted` follows the order of the table's points."""
         features = table.points[trusted].basis(smoothness)
         design = features.design(table.unsorted(table.points.Z))
-        penalty = features.penalty(smoothness.ridge)
-        return cls(design, penalty, table.unsorted(trusted), table, found, smoothness, features)
+        return cls(design, features.penalty, table.unsorted(trusted), table, found, features)
+
+    @property
+    def smoothness(self) -> Smoothness:
+        return self.features.smoothness
 
     @property
     def length_scales(self) -> Array:
@@ -53,7 +56,7 @@ class CurveFit(AutomaticFit):
 
     @cached_property
     def beyond(self) -> Array:
-        return unexplained(self.design) / self.smoothness.ridge
+        return self.features.unexplained(self.design)
 
     @cached_property
     def barred(self) -> Mask:
@@ -63,7 +66,7 @@ class CurveFit(AutomaticFit):
         return self.features.design(standardised(self.table.inputs, X))
 
     def unexplained_variance(self, X: Array) -> Array:
-        return unexplained(self.basis(X)) / self.smoothness.ridge
+        return self.features.unexplained(self.basis(X))
 
     def cautious(self, variance: Array) -> Array:
         return cautious(variance)
@@ -78,7 +81,7 @@ class CurveFit(AutomaticFit):
     def objective(self) -> tuple[Problem, Array]:
         """Tukey's loss on the searched rows, with their clump votes and the tuned penalty."""
         curve = self.found.curve
-        points, votes = curve.points, clump_votes(curve.points)
+        points, votes = curve.points, curve.points.votes
         bend = curve.scale * get_loss("tukey").tuning
         lam = 2 * curve.smoothness.ridge / (bend**2 * (votes @ curve.trusted))
         problem = Problem(curve.basis.design(points.Z), points.y, "tukey", lam, bend, votes)
@@ -88,9 +91,7 @@ class CurveFit(AutomaticFit):
         curve = self.found.curve
         points = curve.points
         trusted = core(points.y - curve.basis.design(points.Z) @ theta, points.resolution)
-        found = self.found._replace(
-            curve=Candidate.judged(points, curve.smoothness, trusted).settled()
-        )
+        found = self.found._replace(curve=Candidate.tuned(points, curve.smoothness, trusted))
         return self.of(self.table, found, *_extended(found, self.table.points))
 
 
@@ -118,7 +119,7 @@ def _extended(found: Found, points: Points) -> tuple[Smoothness, Mask]:
         if len(curve.points) >= len(inside) or size < min(2 * len(curve.points), len(inside)):
             break
         sample = inside.sample(size)
-        curve = Candidate.judged(sample, curve.smoothness, curve.foresees(sample)).settled()
+        curve = Candidate.tuned(sample, curve.smoothness, curve.foresees(sample))
     if len(curve.points) == len(points):
         return curve.smoothness, curve.trusted & believed
     return curve.smoothness, curve.foresees(points) & believed

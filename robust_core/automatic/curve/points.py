@@ -1,23 +1,19 @@
 """What every step of the search works on: standardised rows, and a smoothness."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from robust_core.arrays import Array, Indices, Mask
-from robust_core.automatic.curve.basis import Basis
+from robust_core.automatic.curve.basis import Basis, Smoothness
+from robust_core.automatic.row_weights import crowding
 from robust_core.automatic.sample import sample_standardised
 
 PRECISION = 1e-4  # of the response's spread: noise below it is the curve's own approximation
+CLUMP_ZOOM = 4  # a curve can follow a far narrower clump than a line can
 POOL_ROWS = 3_000  # the most rows that compete to be landmarks
-
-
-class Smoothness(NamedTuple):
-    lengths: Array
-    """Of each standardised column: the distance over which the curve can change."""
-    ridge: float
-    """The noise variance over the prior variance of the curve."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +38,11 @@ class Points:
     def distance(self) -> Array:
         return np.linalg.norm(self.Z, axis=1)
 
+    @cached_property
+    def votes(self) -> Array:
+        """Weights under which a tight clump, in the features and the response, counts as few."""
+        return self.weights * crowding(CLUMP_ZOOM * np.column_stack([self.Z, self.y]))
+
     def sample(self, size: int) -> Self:
         return self[sample_standardised(self.Z, self.y, size)]
 
@@ -51,5 +52,4 @@ class Points:
         if len(self) > POOL_ROWS:  # thinned most at the centre, where rows are alike
             from_end = np.linspace(1, 0, POOL_ROWS) ** 2 * (len(self) - 1)
             pool = pool[np.unique(len(self) - 1 - from_end.astype(np.intp))]
-        lengths, ridge = smoothness
-        return Basis.fit(pool, lengths, ridge / self.weights.sum(), self.max_rank)
+        return Basis.fit(pool, smoothness, self.weights.sum(), self.max_rank)

@@ -5,13 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from robust_core.arrays import Array, Mask
-from robust_core.automatic.curve.points import Points, Smoothness
+from robust_core.automatic.curve.basis import Smoothness
+from robust_core.automatic.curve.points import Points
 from robust_core.automatic.ridge import Ridge
-from robust_core.automatic.row_weights import crowding
 from robust_core.automatic.scale import closeness, rescaled, s_scale
 
 MAX_RANK = 100  # a start has only to tell the outliers from the rest
-CLUMP_ZOOM = 4  # a curve can follow a far narrower clump than a line can
 QUANTILE_STEPS = 5
 BISQUARE_STEPS = 4
 BISQUARE_WIDENING = 1.4  # the S-estimator's own reach would cut off the curve's peaks
@@ -19,22 +18,16 @@ CORE_CUT = 2.5  # SDs
 CORE_VARIANCE = 0.9113  # of a standard Gaussian cut there
 
 
-def clump_votes(points: Points) -> Array:
-    """Row weights under which a tight clump, in the features and the response, counts as few."""
-    return points.weights * crowding(CLUMP_ZOOM * np.column_stack([points.Z, points.y]))
-
-
-def start_residuals(
-    points: Points, votes: Array, smoothness: Smoothness, levels: list[float]
-) -> Array:
+def start_residuals(points: Points, smoothness: Smoothness, levels: list[float]) -> Array:
     """Leave-one-out residuals of one curve for each quantile level, shape (levels, rows).
 
     A quantile curve is convex, so it needs no start; Tukey's weights then free it of the
     outliers. Where these all lie on one side they can be the majority over a short stretch,
     which the median follows and the quartile on the other side does not.
     """
+    votes = points.votes
     basis = replace(points, max_rank=MAX_RANK).basis(smoothness)
-    design, penalty = basis.design(points.Z), basis.penalty(smoothness.ridge)
+    design, penalty = basis.design(points.Z), basis.penalty
 
     def refit(weights: Array) -> Array:
         return Ridge.fit(design, points.y, votes * weights, penalty).loo_residuals
