@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from pages.common.layout import IN_LINK, IN_SESSION, chart, heading
-from pages.common.model import ADOPT, chosen_model, features_shown, fitted, model_controls, pilot
+from pages.common.model import ADOPT, features_shown, fitted, model_controls, pilot
 from pages.common.sidebar import data_sidebar
 from pages.common.state import Workspace
 from robust_core.comparison import AUTOMATIC, RIVALS, Choice, Fitted, scores
@@ -20,7 +20,7 @@ MOST_PANELS = 6
 
 
 def compared_fits(choice: Choice, rivals: list[str]) -> list[Fitted]:
-    fits = [Fitted.of(None, choice.label, chosen_model())]
+    fits = [Fitted.of(None, choice.label, fitted(choice))]
     for name in rivals:
         if name == AUTOMATIC:
             fits.append(Fitted.automatic(pilot()))
@@ -41,7 +41,7 @@ def show_fits(data: Workspace, choice: Choice) -> None:
         key="compare",
         **IN_LINK,
     )
-    model, fits = chosen_model(), compared_fits(choice, rivals)
+    model, fits = fitted(choice), compared_fits(choice, rivals)
     rows = within_reach(data.design, ~pilot().outliers_)
     far = int((~rows).sum())
     everyone = bool(far) and st.toggle(f"Show the far outliers ({far:,})", key="far", **IN_LINK)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from robust_core.arrays import Array, Mask
 from robust_core.datasets import Sample
@@ -13,7 +14,8 @@ from robust_core.estimators.gm import KernelGMRegressor
 from robust_core.estimators.penalised import PenalisedRegressor
 from robust_core.estimators.robust import RobustRegressor
 from robust_core.estimators.variational import VariationalRegressor
-from robust_core.kernels import KERNELS, Kernel
+from robust_core.kernels import Kernel
+from robust_core.leverage import is_local
 from robust_core.models.basis import Recipe
 from robust_core.models.tuning import Tuning
 from robust_core.objective.losses import LOSSES
@@ -25,7 +27,8 @@ RIVALS = {AUTOMATIC: "Automatic fit", **METHODS} | {name: LOSSES[name].label for
 
 # A control must be answered at once, so a choice is fitted on few features and against the clock.
 INTERACTIVE_RANK = 60
-INTERACTIVE_SECONDS = 2.0
+HURRIED_SECONDS = 0.2
+HURRIED_ROWS_PER_SECOND = 50_000  # a long table gets longer
 REJECTED_BELOW = 0.5
 _TEST_ROWS = 2_000
 
@@ -46,22 +49,20 @@ class Choice:
 
     @property
     def untuned(self) -> Recipe:
-        """All that the automatic settings depend on."""
+        """All that the automatic settings depend on, besides the table."""
         return Recipe(Kernel(self.kernel, degree=self.degree), max_rank=INTERACTIVE_RANK)
 
     def recipe(self, tuning: Tuning) -> Recipe:
         gamma = tuning.recipe.kernel.gamma
-        if gamma is None or not KERNELS[self.kernel].local:
+        if gamma is None or not is_local(tuning.recipe.kernel):
             return tuning.recipe
         return tuning.recipe.with_gamma(gamma * self.sharpness)
 
     def estimator(self, tuning: Tuning) -> PenalisedRegressor:
         """Unfitted, with a number for every setting."""
-        loss, kind = LOSSES[self.loss], KernelGMRegressor
-        own: dict[str, Any] = {"reg": self.reg}
-        if self.method != "gm":
-            kind = VariationalRegressor
-            own = {"method": self.method, "time_limit": INTERACTIVE_SECONDS}
+        loss, weighted = LOSSES[self.loss], self.method == "gm"
+        kind = KernelGMRegressor if weighted else VariationalRegressor
+        own: dict[str, Any] = {"reg": self.reg} if weighted else {"method": self.method}
         scale = self.scale * tuning.scale(loss)
         return kind(
             loss=self.loss,
@@ -71,7 +72,7 @@ class Choice:
             scale=scale,
             degree=self.degree,
             standardise=True,
-            max_rank=INTERACTIVE_RANK,
+            max_rank=tuning.recipe.max_rank,
             keep=self.keep if loss.trimmed else None,
             **own,
         )
@@ -86,6 +87,13 @@ class Choice:
     def label(self) -> str:
         loss = LOSSES[self.loss].label
         return loss if self.method == "relax" else f"{loss}, {METHODS[self.method]}"
+
+
+def hurried(estimator: PenalisedRegressor, rows: int) -> PenalisedRegressor:
+    """The estimator with little time to relax: enough for a good fit, if not for the best R1."""
+    if estimator.get_params().get("method") != "relax":
+        return estimator
+    return clone(estimator).set_params(time_limit=HURRIED_SECONDS + rows / HURRIED_ROWS_PER_SECOND)
 
 
 class Fitted(NamedTuple):

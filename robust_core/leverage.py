@@ -76,8 +76,7 @@ class FeatureSpace:
     @property
     def full_rank(self) -> bool:
         """Whether distinct rows always have independent features, as under a local kernel."""
-        kind = self.feature_map.kernel.kind
-        return not callable(kind) and KERNELS[kind].local
+        return is_local(self.feature_map.kernel)
 
     @property
     def has_plain(self) -> bool:
@@ -131,6 +130,10 @@ class FeatureSpace:
         _, values, directions = np.linalg.svd(stacked / lengths, full_matrices=False)
         real = values > np.finfo(float).eps * max(features.shape)
         return directions[real].T / values[real] / lengths[:, None]
+
+
+def is_local(kernel: Kernel) -> bool:
+    return not callable(kernel.kind) and KERNELS[kernel.kind].local
 
 
 def _squared_lengths(vectors: Array) -> Array:

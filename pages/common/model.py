@@ -8,7 +8,7 @@ import streamlit as st
 
 from pages.common.layout import IN_LINK, IN_SESSION
 from pages.common.state import workspace
-from robust_core.comparison import METHODS, Choice
+from robust_core.comparison import METHODS, Choice, hurried
 from robust_core.estimators.penalised import PenalisedRegressor
 from robust_core.estimators.robust import RobustRegressor
 from robust_core.kernels import KERNELS
@@ -162,7 +162,16 @@ def adopted_estimator() -> PenalisedRegressor | None:
 
 
 def chosen_model() -> PenalisedRegressor:
-    """The chosen model, fitted to the shared data."""
+    """The chosen model, fitted to the shared data, with the time that its bounds need."""
+    design, model = workspace().design, fitted(choice())
+    if (
+        model.relaxed_ is not None
+        and not model.relaxed_.converged
+        and model.get_params()["time_limit"]
+    ):
+        bar = st.progress(0.0, "Tightening the bound…")
+        replace_chosen_model(chosen_estimator().fit(design.X, design.y, progress=bar.progress))
+        bar.empty()
     return fitted(choice())
 
 
@@ -172,7 +181,7 @@ def replace_chosen_model(model: PenalisedRegressor) -> None:
 
 
 def fitted(model: Choice) -> PenalisedRegressor:
-    """The chosen model, or a rival of it with the same kernel, fitted to the shared data."""
+    """The chosen model, or a rival of it with the same kernel, fitted in a hurry."""
     return _slot(model)[0]
 
 
@@ -181,4 +190,5 @@ def _slot(model: Choice) -> list[PenalisedRegressor]:
     # Keyed on the estimator's own settings, so that a control which it ignores costs no refit.
     settings = tuple(estimator.get_params().items())
     name = f"model {model.method} {model.loss}"
-    return data.memo(name, settings, lambda: [estimator.fit(data.design.X, data.design.y)])
+    X, y = data.design.X, data.design.y
+    return data.memo(name, settings, lambda: [hurried(estimator, len(y)).fit(X, y)])

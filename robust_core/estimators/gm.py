@@ -9,6 +9,7 @@ from robust_core.arrays import Array
 from robust_core.estimators.penalised import PenalisedRegressor, Progress, Setting
 from robust_core.kernels import GramFunction
 from robust_core.models.hat import Hat, leverage_weights
+from robust_core.models.starts import sheltered_starts
 from robust_core.objective.losses import Loss
 from robust_core.objective.problem import Problem, alternate
 from robust_core.relaxation import Solution, solve
@@ -98,18 +99,9 @@ class KernelGMRegressor(PenalisedRegressor):
         problem = replace(problem, weights=problem.weights * self.leverage_weights_)
         if problem.loss.convex:
             return solve(problem)
-        ends = [alternate(problem, start) for start in self._starts(problem)]
+        starts = sheltered_starts(problem, X, self.recipe_.kernel)
+        ends = [alternate(problem, start) for start in starts]
         return Solution(problem, None, None, min(ends, key=lambda end: end.value), _NO_BOUND)
-
-    def _starts(self, problem: Problem) -> list[Array]:
-        """A loss that is not convex needs a start that the outliers have not already captured."""
-        everyone = np.ones(len(problem.y))
-        absolute = replace(problem, loss="l1")
-        if self.leverage is None:
-            return [absolute.refit(everyone)]
-        # Far rows that sit together mask each other, but are still not in the more central half.
-        central = self.leverage_ <= np.median(self.leverage_[problem.weights > 0])
-        return [absolute.refit(everyone), absolute.refit(central.astype(float))]
 
     def _take(self, solution: Solution) -> Self:
         super()._take(solution)

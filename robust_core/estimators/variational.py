@@ -5,6 +5,7 @@ from typing import Literal
 from robust_core.arrays import Array
 from robust_core.estimators.penalised import PenalisedRegressor, Progress, Setting
 from robust_core.kernels import GramFunction
+from robust_core.models.starts import sheltered_starts
 from robust_core.objective.losses import Loss
 from robust_core.objective.problem import Problem
 from robust_core.relaxation import Solution, solve
@@ -105,4 +106,6 @@ class VariationalRegressor(PenalisedRegressor):
         self.time_limit = time_limit
 
     def _solve(self, problem: Problem, X: Array, progress: Progress | None) -> Solution:
-        return solve(problem, self.method, self.solver, self.time_limit, progress=progress)
+        searching = self.method == "relax" and not problem.loss.convex
+        starts = sheltered_starts(problem, X, self.recipe_.kernel) if searching else ()
+        return solve(problem, self.method, self.solver, self.time_limit, starts, progress)

@@ -7,10 +7,12 @@ import numpy as np
 
 from robust_core.arrays import Array, Standardiser, weighted_median
 from robust_core.kernels import FeatureMap, Kernel
+from robust_core.leverage import is_local
 
 EXACT_ROWS = 1_000  # up to here a kernel is kept whole, unless a rank is asked for
 LARGE_TABLE_RANK = 100
 FEWEST_LANDMARKS = 300  # the leading directions of many landmarks beat all those of a few
+FEWEST_NEIGHBOURS = 0.5  # a landmark's similarities to the others, summed
 
 
 @dataclass(frozen=True)
@@ -41,9 +43,15 @@ class Recipe:
     def feature_map(self, X: Array) -> FeatureMap:
         rank = self.max_rank or (EXACT_ROWS if len(X) <= EXACT_ROWS else LARGE_TABLE_RANK)
         whole = FeatureMap.fit(self.kernel, X, max(rank, FEWEST_LANDMARKS))
-        if whole.projection is None or whole.projection.shape[1] <= rank:
+        if whole.landmarks is None or whole.projection is None or whole.projection.shape[1] <= rank:
             return whole
-        return replace(whole, projection=whole.projection[:, :rank], exact=False)
+        if is_local(self.kernel):
+            # An isolated landmark would spend one of the few directions on itself alone.
+            neighbours = self.kernel(whole.landmarks, whole.landmarks).sum(axis=1) - 1
+            accompanied = neighbours >= min(np.median(neighbours), FEWEST_NEIGHBOURS)
+            if not accompanied.all():
+                whole = FeatureMap.fit(self.kernel, whole.landmarks[accompanied], len(neighbours))
+        return replace(whole, projection=np.asarray(whole.projection)[:, :rank], exact=False)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,8 @@ from robust_core.kernels import GramFunction, pick_landmarks
 from robust_core.models.basis import Basis, Recipe
 from robust_core.objective.losses import Loss
 
-GAMMAS = np.logspace(-2, 1.5, 8)  # on standardised columns, times their number
+GAMMAS = np.logspace(-2, 2, 13)  # on standardised columns, times their number
+GAMMA_DECADES = 0.7  # the SD of a prior on log₁₀ of those, so that an extreme one needs evidence
 GAMMA_ROWS = 200  # the width is chosen on a sample of this many rows
 RIDGES = np.logspace(-16, 1, 171)  # as a share of the features' total variance
 LEAST_NOISE = 1e-6  # of the response's spread: even an exact fit needs a positive scale
@@ -27,8 +28,8 @@ _GAUSSIAN = ndtri((np.arange(200) + 0.5) / 200)  # evenly spaced quantiles, to a
 
 
 def fit_pilot(kernel: str | GramFunction, X: Array, y: Array, weights: Array) -> RobustRegressor:
-    """The automatic fit, which may be a curve unless the kernel is linear."""
-    return RobustRegressor("linear" if kernel == "linear" else "auto").fit(X, y, weights)
+    """The automatic line for the linear kernel, and the automatic curve for any other."""
+    return RobustRegressor("linear" if kernel == "linear" else "rbf").fit(X, y, weights)
 
 
 @dataclass(frozen=True)
@@ -147,4 +148,6 @@ def _best_gamma(recipe: Recipe, Z: Array, y: Array, weights: Array, least_noise:
         return path.deviance.min()
 
     spread = 1.0 if recipe.standardise else np.mean(robust_spread(Z) ** 2) or 1.0
-    return float(min(GAMMAS / (Z.shape[1] * spread), key=deviance))
+    gammas = GAMMAS / (Z.shape[1] * spread)
+    doubt = (np.log10(GAMMAS) / GAMMA_DECADES) ** 2
+    return float(gammas[np.argmin([deviance(gamma) for gamma in gammas] + doubt)])
