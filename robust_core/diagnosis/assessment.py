@@ -12,7 +12,7 @@ from robust_core.arrays import Array, Mask, Standardiser
 from robust_core.automatic.conclusion import doubt_level, flag_level
 from robust_core.automatic.sample import evenly_along
 from robust_core.automatic.scale import s_scale
-from robust_core.automatic.trust import Rows, cutoff, leverage, leverage_cutoff
+from robust_core.automatic.trust import Rows, cutoff
 from robust_core.diagnosis.design import Design
 from robust_core.diagnosis.line import Line
 from robust_core.estimators.robust import RobustRegressor
@@ -87,11 +87,11 @@ class Assessment:
             fitted,
             studentised,
             np.where(held_out, 0.0, model.weights_),
-            leverage(inputs.fit),
+            inputs.leverage,
             outlier,
             doubtful & open_to_doubt & ~outlier,
             np.array([-limit, limit]),
-            float(leverage_cutoff(inputs)),
+            float(inputs.leverage_cutoff),
             scale,
         )
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from robust_core.diagnosis.encodings import as_floats, holds_dates, holds_numbers
-from robust_core.diagnosis.wording import listed
+from robust_core.diagnosis.wording import named
 from robust_core.limits import MAX_LEVELS
 from robust_core.tables import Table, as_table
 
@@ -27,7 +27,6 @@ _ROWS_PER_LEVEL = 3  # text with fewer rows than this for each value names rows;
 _WORDS_IN_PROSE = 6  # and text with this many words in a cell is a comment
 _WELL_FILLED = 0.7  # of the fullest column: a sparser feature would cost too many rows
 _TREND = 0.5  # rank correlation with the response at which 1, 2, 3, … is an input after all
-_NAMES_LISTED = 12
 
 
 class Columns(NamedTuple):
@@ -45,16 +44,10 @@ def find_column(frame: pd.DataFrame, name: Hashable) -> str:
     if len(matches) == 1:
         return matches[0]
     if close := matches or get_close_matches(wanted, columns):
-        raise ValueError(f"There is no column '{wanted}'. Did you mean {quoted(close, 'or')}?")
-    raise ValueError(f"There is no column '{wanted}'. The table has {quoted(columns)}.")
-
-
-def quoted(columns: list[str], conjunction: str = "and") -> str:
-    """Column names for a message."""
-    names = [f"'{column}'" for column in columns[:_NAMES_LISTED]]
-    if len(columns) > _NAMES_LISTED:
-        names.append(f"{len(columns) - _NAMES_LISTED:,} more")
-    return listed(names, conjunction) or "no columns"
+        raise ValueError(f"There is no column “{wanted}”. Did you mean {named(close, 'or')}?")
+    raise ValueError(
+        f"There is no column “{wanted}”. The table has {named(columns) or 'no columns'}."
+    )
 
 
 def usable_responses(table: Table | pd.DataFrame) -> list[str]:
@@ -166,11 +159,11 @@ def _names_rows(name: str, cells: pd.Series) -> bool:
 
 def _is_identifier(name: str, cells: pd.Series) -> bool:
     word = _last_word(name)
-    named = word in _ID_WORDS or name_words(name)[:1] == ["id"]
-    if not holds_numbers(cells) or not (named or word in _SERIAL_WORDS or name == "#"):
+    called_id = word in _ID_WORDS or name_words(name)[:1] == ["id"]
+    if not holds_numbers(cells) or not (called_id or word in _SERIAL_WORDS or name == "#"):
         return False
     whole = not np.nansum(as_floats(cells) % 1)
-    return whole and (named or cells.dropna().is_unique)
+    return whole and (called_id or cells.dropna().is_unique)
 
 
 def _is_counter(cells: pd.Series) -> bool:

@@ -101,7 +101,7 @@ def _corrected(column: str, cells: pd.Series, new: dict[int, Any]) -> pd.Series:
     else:
         values, kind, cells = given.astype("string"), "text", cells.astype("string")
     if (unread := values.isna() & given.notna()).any():
-        raise ValueError(f"'{column}' needs a {kind}, and {given[unread].iloc[0]!r} is not one.")
+        raise ValueError(f"“{column}” needs a {kind}, and {given[unread].iloc[0]!r} is not one.")
     result = cells.copy()
     result.iloc[list(new)] = values.astype(cells.dtype).array
     return result

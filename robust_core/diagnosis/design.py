@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from robust_core.arrays import Array, Indices, Mask
-from robust_core.diagnosis.columns import find_column, guess_columns, guess_label, quoted, varies
+from robust_core.diagnosis.columns import find_column, guess_columns, guess_label, varies
 from robust_core.diagnosis.decisions import Decision, Edits, row_ids
 from robust_core.diagnosis.encodings import Encoding, Number, encoding_for, holds_numbers
-from robust_core.diagnosis.wording import counted, shown
+from robust_core.diagnosis.wording import counted, named, shown
 from robust_core.limits import MAX_CELLS, MAX_FEATURES, MAX_ROWS, check_limit
 from robust_core.tables import Table, as_table
+from robust_core.tables.wording import quoted
 
 _SPARE_ROWS = 2  # beyond one per coefficient: with fewer, any row could be the odd one out
 
@@ -137,7 +138,7 @@ def build_design(
         cells = {name: edits.frame[name][usable] for name in chosen}
     encodings = {n: encoding_for(n, cells[n], n in logged) for n in chosen}
     _check_size(int(usable.sum()), len(usable), encodings)
-    notes = [f"'{name}' is the same on every usable row, so it is not used." for name in constant]
+    notes = [f"“{name}” is the same on every usable row, so it is not used." for name in constant]
     target = Number(response, response in logged)
     return Design(table, edits, target, encodings, np.flatnonzero(usable), notes)
 
@@ -150,17 +151,19 @@ def _chosen_columns(
     if not holds_numbers(frame[target]):
         present = frame[target].dropna()
         found = (
-            f"it holds values such as '{shown(present.iloc[0])}'" if len(present) else "is empty"
+            f"it holds values such as {quoted(shown(present.iloc[0]))}"
+            if len(present)
+            else "is empty"
         )
-        raise ValueError(f"The response '{target}' must be a numeric column, but {found}.")
+        raise ValueError(f"The response “{target}” must be a numeric column, but {found}.")
     if features is None:
         # Where nothing qualifies, the checks below say what is wrong with the other columns.
         features = guess_columns(table, target).features or [c for c in frame if c != target]
     chosen = _find_columns(frame, features)
     if target in chosen:
-        raise ValueError(f"'{target}' is the response, so it cannot also be a feature.")
+        raise ValueError(f"“{target}” is the response, so it cannot also be a feature.")
     if not chosen:
-        raise ValueError(f"At least one feature column is needed to explain '{target}'.")
+        raise ValueError(f"At least one feature column is needed to explain “{target}”.")
     check_limit(len(chosen), MAX_FEATURES, "features")
     return target, chosen
 
@@ -174,10 +177,10 @@ def _logged_columns(frame: pd.DataFrame, log: Iterable[Hashable]) -> list[str]:
     logged = _find_columns(frame, log)
     for name in logged:
         if not holds_numbers(frame[name]):
-            raise ValueError(f"'{name}' cannot go on a log scale, because it is not numeric.")
+            raise ValueError(f"“{name}” cannot go on a log scale, because it is not numeric.")
         if (frame[name] <= 0).sum() > (frame[name] > 0).sum():
             raise ValueError(
-                f"'{name}' cannot go on a log scale: most of its values are zero or negative."
+                f"“{name}” cannot go on a log scale: most of its values are zero or negative."
             )
     return logged
 
@@ -191,13 +194,13 @@ def unusable_cells(name: str, cells: pd.Series, log: bool) -> Mask:
 def _usable_rows(edits: Edits, columns: list[str], logged: list[str]) -> Mask:
     gaps = {name: unusable_cells(name, edits.frame[name], name in logged) for name in columns}
     if empty := [name for name in columns if gaps[name].all()]:
-        raise ValueError(f"Every value of {quoted(empty)} is missing, infinite or too large.")
+        raise ValueError(f"Every value of {named(empty)} is missing, infinite or too large.")
     usable = ~(np.any(list(gaps.values()), axis=0) | edits.excluded)
     if usable.sum() < 2 + _SPARE_ROWS:
         worst = max(columns, key=lambda name: gaps[name].sum())
-        cause = f"; '{worst}' is missing on {gaps[worst].sum():,}" if gaps[worst].any() else ""
+        cause = f"; “{worst}” is missing on {gaps[worst].sum():,}" if gaps[worst].any() else ""
         raise ValueError(
-            f"Too few rows to fit '{columns[0]}': {usable.sum()} of {len(usable):,} can be used, "
+            f"Too few rows to fit “{columns[0]}”: {usable.sum()} of {len(usable):,} can be used, "
             f"and at least {2 + _SPARE_ROWS} are needed{cause}."
         )
     return usable
@@ -207,12 +210,12 @@ def _constant_features(cells: dict[str, pd.Series], response: str) -> list[str]:
     constant = [name for name in cells if not varies(cells[name])]
     if response in constant:
         raise ValueError(
-            f"The response '{response}' is constant: it has the same value on every usable row, "
+            f"The response “{response}” is constant: it has the same value on every usable row, "
             "so there is nothing to explain."
         )
     if len(constant) == len(cells) - 1:
         raise ValueError(
-            f"No feature varies: {quoted(constant)} {'is' if len(constant) == 1 else 'are'} "
+            f"No feature varies: {named(constant)} {'is' if len(constant) == 1 else 'are'} "
             "constant, the same on every usable row, so there is no slope to estimate."
         )
     return constant
@@ -225,9 +228,9 @@ def _check_size(usable: int, rows: int, encodings: dict[str, Encoding]) -> None:
     check_limit(usable * width, MAX_CELLS, "cells, counting a column for each level of a category")
     if usable < (needed := width + 1 + _SPARE_ROWS):
         left_out = f" ({counted(rows - usable)} left out)" if usable < rows else ""
-        advice = f"'{widest}' alone takes {widths[widest]}" if widths[widest] > 1 else ""
+        advice = f"“{widest}” alone takes {widths[widest]}" if widths[widest] > 1 else ""
         raise ValueError(
             f"Too few rows: {width + 1} coefficients need at least {needed} rows, and there are "
-            f"{usable}{left_out}. Choose fewer features than {quoted(list(widths))}"
+            f"{usable}{left_out}. Choose fewer features than {named(list(widths))}"
             f"{advice and '; '}{advice}."
         )

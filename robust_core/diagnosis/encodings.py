@@ -160,5 +160,5 @@ def encoding_for(column: str, cells: pd.Series, log: bool = False) -> Encoding:
     if holds_dates(cells):
         return Date(column, cells.min())
     levels = level_counts(cells).index
-    check_limit(len(levels), MAX_LEVELS, f"categories in the column '{column}'")
+    check_limit(len(levels), MAX_LEVELS, f"categories in the column “{column}”")
     return Category(column, tuple(levels))

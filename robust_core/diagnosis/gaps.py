@@ -12,7 +12,8 @@ from robust_core.diagnosis.design import Design, unusable_cells
 from robust_core.diagnosis.encodings import Number, as_floats
 from robust_core.diagnosis.repairs.blame import Blame, Repair
 from robust_core.diagnosis.repairs.suspects import FITS_WITHIN
-from robust_core.diagnosis.wording import listed, shown
+from robust_core.diagnosis.wording import shown
+from robust_core.tables.wording import listed, quoted
 
 _LOOK_ALIKES = str.maketrans("OoIl,", "0011.")
 _MISTYPED_NUMBER = re.compile(r"(?=.*\d)(-?[\dOoIl.,]+)")
@@ -55,15 +56,15 @@ def _blame_stray_text(assessment: Assessment, name: str, blank: Indices) -> dict
     design = assessment.design
     texts = _stray_text(design, name, blank)
     encoding = design.columns[name]
-    if not isinstance(encoding, Number):
+    if texts.empty or not isinstance(encoding, Number):
         return {
-            at: Blame(f"{name} is '{text}', which cannot be read", name)
+            at: Blame(f"{name} is {quoted(text)}, which cannot be read", name)
             for at, text in texts.items()
         }
     numbers = _fitting(assessment, encoding, texts.map(_number_meant))
     ids, blames = row_ids(design.table.frame), {}
     for position, text in texts.items():
-        cause = f"{name} is '{text}', which is not a number"
+        cause = f"{name} is {quoted(text)}, which is not a number"
         blames[position] = Blame(cause, name)
         if position in numbers:
             sentence = f"{cause}: {shown(numbers[position])} would fit"

@@ -8,8 +8,9 @@ import pandas as pd
 
 from robust_core.arrays import Array
 from robust_core.diagnosis.assessment import Assessment
-from robust_core.diagnosis.columns import find_column, quoted
+from robust_core.diagnosis.columns import find_column
 from robust_core.diagnosis.encodings import Category, Date, Encoding, Number
+from robust_core.diagnosis.wording import named
 
 
 class Prediction(NamedTuple):
@@ -34,7 +35,7 @@ def predict_typed(
     design = assessment.design
     given = {find_column(design.table.frame, name): value for name, value in values.items()}
     if absent := [name for name in design.features if name not in given]:
-        raise ValueError(f"A prediction needs a value for {quoted(absent)}.")
+        raise ValueError(f"A prediction needs a value for {named(absent)}.")
     numbers = {name: _number(each, given[name]) for name, each in design.encodings.items()}
     X, in_units = design.expand(numbers), design.target.from_scale
 
@@ -53,14 +54,14 @@ def predict_typed(
 def _number(encoding: Encoding, value: Any) -> Array:
     number = encoding.numbers(pd.Series([value]))
     if np.isnan(number[0]):
-        raise ValueError(f"'{encoding.column}' needs {_wanted(encoding)}, not {value!r}.")
+        raise ValueError(f"“{encoding.column}” needs {_wanted(encoding)}, not {value!r}.")
     return number
 
 
 def _wanted(encoding: Encoding) -> str:
     match encoding:
         case Category(levels=levels):
-            return f"one of {quoted(sorted(levels), 'or')}"
+            return f"one of {named(sorted(levels), 'or')}"
         case Date():
             return "a date"
         case Number(log=True):

@@ -57,21 +57,22 @@ def crowded_regions(design: Design, flagged: Mask, blamed: np.ndarray) -> list[s
     inputs = [axis for axis in axes if axis.encoding.column in design.features]
     # A random sample, since every k-th row would alias with a periodic table.
     searched = np.random.default_rng(0).permutation(len(flagged)) < _SEARCH_ROWS
+    remaining = np.ones(len(flagged), dtype=bool)
     sentences: list[str] = []
     while len(sentences) < _MOST_FINDINGS:
-        region = _best_region(axes, inputs, flagged, searched)
+        region = _best_region(axes, inputs, flagged, searched & remaining)
         if region is None or region.log_p > np.log(_FALSE_FINDING):
             break
         inside = region.holds()
-        searched &= ~inside
-        rest = flagged[searched]
-        if flagged[inside].mean() < _TIMES_THE_RATE * rest.sum() / max(len(rest), 1):
+        here, elsewhere = flagged[remaining & inside], flagged[remaining & ~inside]
+        if here.mean() < _TIMES_THE_RATE * elsewhere.mean():
             break
         sentences.append(
-            f"Flagged rows gather where {region}: {flagged[inside].sum():,} of the "
-            f"{counted(inside.sum())} there, against {flagged[~inside].sum():,} of the other "
-            f"{(~inside).sum():,}."
+            f"{'Other flagged' if sentences else 'Flagged'} rows gather where {region}: "
+            f"{here.sum():,} of the {counted(len(here))} there, against {elsewhere.sum():,} of "
+            f"the other {len(elsewhere):,}."
         )
+        remaining &= ~inside
     return sentences
 
 
@@ -149,5 +150,5 @@ def _log_likelihood(hits: Array, rows: Array) -> Array:
 def _range_in_words(axis: _Axis, low: float, high: float) -> str:
     first, last = (shown(cell) for cell in axis.encoding.cells(np.array([low, high])))
     if isinstance(axis.encoding, Category):
-        return f"{axis.encoding.column} is '{first}'"
+        return f"{axis.encoding.column} is “{first}”"
     return f"{axis.encoding.column} is {first if low == high else f'from {first} to {last}'}"

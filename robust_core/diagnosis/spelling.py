@@ -17,7 +17,7 @@ from robust_core.diagnosis.design import Design
 from robust_core.diagnosis.encodings import Category
 from robust_core.diagnosis.repairs.blame import CONFIDENT, Blame, Repair
 from robust_core.diagnosis.repairs.suspects import FITS_WITHIN, log_noise
-from robust_core.diagnosis.wording import listed
+from robust_core.diagnosis.wording import named
 
 Misspellings = dict[tuple[str, str], list[str]]  # a column and a level: the levels it may stand for
 
@@ -64,19 +64,19 @@ def blame_spelling(
     likelihood = np.where(fitting, log_noise(misfits, np.ones(1)).sum(axis=1), -np.inf)
     chances = np.exp(likelihood - np.logaddexp.reduce(likelihood))
     options = [(rights[at], float(chances[at])) for at in np.argsort(-chances) if fitting[at]]
-    cause = f"{column} '{wrong}' is misspelt"
+    cause = f"{column} “{wrong}” is misspelt"
     sure = options[0][1] >= CONFIDENT
-    names = [f"'{right}'" for right, _ in options[: 1 if sure else None]]
+    names = [right for right, _ in options[: 1 if sure else None]]
     blames = {}
     for position in design.positions[places].tolist():
         row = row_ids(design.table.frame)[position]
         repairs = tuple(
             Repair(
-                f"{cause}: '{right}' would fit", chance, (Decision(row, "correct", column, right),)
+                f"{cause}: “{right}” would fit", chance, (Decision(row, "correct", column, right),)
             )
             for right, chance in options
         )
-        reason = f"{cause}: {listed(names, 'or')} would fit"
+        reason = f"{cause}: {named(names, 'or')} would fit"
         blames[position] = Blame(reason, column, repairs, cause if sure else None)
     return blames
 

@@ -6,7 +6,8 @@ import pandas as pd
 from robust_core.diagnosis.assessment import Assessment
 from robust_core.diagnosis.line import Line
 from robust_core.diagnosis.repairs.blame import Blame
-from robust_core.diagnosis.wording import about, counted, listed
+from robust_core.diagnosis.wording import about, counted
+from robust_core.tables.wording import listed
 
 _ESTIMATES = ["coefficient", "std_error", "lower", "upper", "p_value"]
 _COMPARISON = ["least_squares", "moved", "moved_in_errors"]

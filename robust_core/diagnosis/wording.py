@@ -1,4 +1,4 @@
-"""Numbers and lists as they read in a sentence."""
+"""Names and numbers as they read in a sentence."""
 
 import math
 from collections.abc import Sequence
@@ -6,11 +6,15 @@ from typing import Any
 
 import pandas as pd
 
+from robust_core.tables.wording import listed, some_of
 
-def listed(items: Sequence[str], conjunction: str = "and") -> str:
-    if len(items) < 2:
-        return "".join(items)
-    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}"
+_MOST_NAMED = 8
+
+
+def named(names: Sequence[str], conjunction: str = "and") -> str:
+    """Columns or levels in quotation marks, with only a count for the last of many."""
+    words = [f"“{name}”" for name in names]
+    return listed(words, conjunction) if len(words) <= _MOST_NAMED else some_of(words, _MOST_NAMED)
 
 
 def counted(count: int, noun: str = "row") -> str:
@@ -29,7 +33,7 @@ def shown(value: Any) -> str:
 def about(value: float, unit: float | None = None) -> str:
     """An estimate, to the place of the third digit of `unit`, which by default is itself."""
     size = abs(value if unit is None else unit)
-    return shown(round(float(value), 2 - math.floor(math.log10(size or 1))) + 0.0)
+    return f"{round(float(value), 2 - math.floor(math.log10(size or 1))) + 0.0:.15g}"
 
 
 def off_by(response: str, residual: float) -> str:

@@ -1,28 +1,21 @@
 """The robust fit beside least squares, and its residuals, along a feature or along the fit."""
 
 from collections.abc import Collection, Hashable
-from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
-from robust_core.arrays import Array, Mask
+from robust_core.arrays import Array
 from robust_core.diagnosis import Diagnosis
 from robust_core.diagnosis.columns import find_column
-from robust_core.diagnosis.encodings import Category, Encoding, Number
+from robust_core.diagnosis.encodings import Category, Encoding
 from robust_core.diagnosis.partial import partial_residuals
 from robust_core.figures import theme
 from robust_core.figures.rows import Markers, add_rows
-from robust_core.figures.slices import REACH, Slice, axis, shown
+from robust_core.figures.slices import Slice, axis, near, shown, span
 
 _CURVE_POINTS = 200
-_MARGIN = 0.06
-_OFF_CHART = {
-    "color": theme.OUTLIER,
-    "size": 11,
-    "symbol": "triangle-up-open",
-    "line": {"width": 2},
-}
+_OFF_CHART = {"size": 11, "symbol": "triangle-up-open", "line": {"width": 2}}
 
 
 def fit_figure(
@@ -37,11 +30,11 @@ def fit_figure(
         leading_feature(diagnosis) if feature is None else find_column(design.table.frame, feature)
     )
     if feature not in design.encodings:
-        raise ValueError(f"'{feature}' is not one of the fit's features.")
+        raise ValueError(f"“{feature}” is not one of the fit's features.")
     encoding, x = design.encodings[feature], design.numbers[feature]
     y = design.target.from_scale(partial_residuals(design, assessment.predict, feature).y)
     figure = theme.new_figure(height=460)
-    grid = Slice.over(design, [feature], _near(encoding, x, ~assessment.outlier), _CURVE_POINTS)
+    grid = Slice.over(design, [feature], near(encoding, x, ~assessment.outlier), _CURVE_POINTS)
     draw = _add_levels if isinstance(encoding, Category) else _add_curves
     draw(figure, diagnosis, grid)
     add_framed_rows(figure, diagnosis, selected, x=(encoding, x), y=(design.target, y))
@@ -74,35 +67,20 @@ def add_framed_rows(
     assessment, names = diagnosis.assessment, diagnosis.design.row_names
     true, at_edge, beyond = [], [], np.zeros(len(names), dtype=bool)
     for name, (encoding, numbers) in coordinates.items():
-        near = _near(encoding, numbers, ~assessment.outlier)
-        low, high = numbers[near].min(), numbers[near].max()
-        layout = axis(encoding) | _span(encoding, low, high)
+        inside = near(encoding, numbers, ~assessment.outlier)
+        low, high = numbers[inside].min(), numbers[inside].max()
+        layout = axis(encoding) | span(encoding, low, high)
         figure.update_layout({f"{name}axis": layout})
         true.append(shown(encoding, numbers))
         at_edge.append(shown(encoding, numbers.clip(low, high)))
-        beyond |= ~near
+        beyond |= ~inside
     add_rows(figure, Markers(names, *true), assessment.outlier, assessment.doubtful, selected)
-    if beyond.any():
-        trace = Markers(names, *at_edge).trace(np.flatnonzero(beyond), "Off the chart", _OFF_CHART)
-        figure.add_trace(trace | {"hovertemplate": "%{text}<br>is beyond this edge<extra></extra>"})
-
-
-def _near(encoding: Encoding, numbers: Array, trusted: Mask) -> Mask:
-    if isinstance(encoding, Category):
-        return np.ones(len(numbers), dtype=bool)
-    scaled = encoding.expand(numbers)[:, 0]
-    low, high = scaled[trusted].min(), scaled[trusted].max()
-    reach = REACH * (high - low) or np.inf
-    return (scaled >= low - reach) & (scaled <= high + reach)
-
-
-def _span(encoding: Encoding, low: float, high: float) -> dict[str, Any]:
-    if isinstance(encoding, Category) or low == high:
-        return {}
-    ends = np.array([low, high])
-    if isinstance(encoding, Number) and encoding.log:
-        ends = np.log10(ends)  # in which a log axis counts
-    return {"range": list(encoding.cells(ends + _MARGIN * np.ptp(ends) * np.array([-1, 1])))}
+    chosen = names.index.isin(selected)
+    for rows, colour in ((beyond & ~chosen, theme.OUTLIER), (beyond & chosen, theme.SELECTED)):
+        if rows.any():
+            marker = _OFF_CHART | {"color": colour}
+            trace = Markers(names, *at_edge).trace(np.flatnonzero(rows), "Off the chart", marker)
+            figure.add_trace(trace | {"hovertemplate": "%{text}<br>off the chart<extra></extra>"})
 
 
 def _fits(diagnosis: Diagnosis, grid: Slice) -> tuple[Array, Array, Array | None]:

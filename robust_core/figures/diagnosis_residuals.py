@@ -36,7 +36,8 @@ def outlier_map(diagnosis: Diagnosis, selected: Collection[Hashable] = ()) -> go
     _add_rows(figure, diagnosis, leverage, selected)
     _, top = _residual_axis(figure, diagnosis, assessment.studentised)
     ends = np.log10([min(leverage.min(), edge / 3) / 1.2, max(leverage.max(), edge * 3) * 1.2])
-    figure.update_xaxes(type="log", range=ends, minorloglabels="complete")
+    few_ticks = "D2" if np.ptp(ends) < 2.5 else 1  # at 1, 2 and 5, or at powers of ten alone
+    figure.update_xaxes(type="log", range=ends, minorloglabels="complete", dtick=few_ticks)
     figure.add_shape(type="line", x0=edge, x1=edge, yref="paper", y0=0, y1=1, line=_GUIDE)
     inner = _squashed(assessment.limits[1])
     for text, x, y in (

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from robust_core.arrays import Array, Indices
+from robust_core.arrays import Indices
 from robust_core.diagnosis.assessment import Assessment
 from robust_core.diagnosis.decisions import Decision, row_ids
 from robust_core.diagnosis.repairs.explanations import Fault, Kind, explain, trading_partners
@@ -72,7 +72,9 @@ def _contenders(weighed: Weighed, rows: int) -> Indices:
     return entries[np.argsort(-chance[entries])]
 
 
-def _columns_at_fault(weighed: Weighed, names: list[str], rows: int) -> tuple[np.ndarray, Array]:
+def _columns_at_fault(
+    weighed: Weighed, names: list[str], rows: int
+) -> tuple[np.ndarray, list[float]]:
     """Each row's column, or None where it is not clear, and roughly the value that would fit."""
     first = [names.index(f.columns[0]) if f.columns else len(names) for f in weighed.faults]
     cells = weighed.row * (len(names) + 1) + np.array(first)[weighed.fault]
@@ -81,7 +83,7 @@ def _columns_at_fault(weighed: Weighed, names: list[str], rows: int) -> tuple[np
     values = np.bincount(cells, weighed.probability * weighed.value, size).reshape(rows, -1)
     best, most = chance.argmax(axis=1), chance.max(axis=1)
     columns = np.array([*names, None], dtype=object)[np.where(most >= CONFIDENT, best, -1)]
-    return columns, values[np.arange(rows), best] / most
+    return columns, (values[np.arange(rows), best] / most).tolist()
 
 
 class _Writer:
@@ -94,7 +96,7 @@ class _Writer:
         self.ids = row_ids(self.design.table.frame)[positions].tolist()
         self.file_rows = self.design.table.file_rows[positions]
         response = suspects.written[self.design.response]
-        self.residuals = response - self.design.target.from_scale(suspects.fitted)
+        self.residuals = (response - self.design.target.from_scale(suspects.fitted)).tolist()
 
     def repair(self, fault: Fault, row: int, number: float, probability: float) -> Repair:
         column, *others = fault.columns

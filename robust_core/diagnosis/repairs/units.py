@@ -78,16 +78,18 @@ def mix_ups(column: str) -> list[MixUp]:
     units = {unit for unit, more in _SPELLINGS.items() if words & {unit.lower(), *more.split()}}
     measured = words & {*_UNITLESS.split(), *(word for *_, of in _PAIRS for word in of.split())}
 
-    def share(right: str, quantities: str) -> float:
+    def share(right: str, quantities: str, offset: float) -> float:
         if units:
             return _UNIT_NAMED if right in units else _CONTRADICTED
-        if measured:
+        if measured or offset:  # only a name could tell a temperature from any other shift
             return _QUANTITY_NAMED if measured & set(quantities.split()) else _CONTRADICTED
         return _UNNAMED
 
     found = []
     for first, second, factor, offset, quantities in _PAIRS:
-        found.append(MixUp(first, second, factor, offset, share(second, quantities)))
-        found.append(MixUp(second, first, 1 / factor, -offset / factor, share(first, quantities)))
+        found.append(MixUp(first, second, factor, offset, share(second, quantities, offset)))
+        found.append(
+            MixUp(second, first, 1 / factor, -offset / factor, share(first, quantities, offset))
+        )
     found.sort(key=lambda mix_up: mix_up.share)
     return list({(each.factor, each.offset): each for each in found}.values())
