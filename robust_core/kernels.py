@@ -71,6 +71,10 @@ class Kernel:
         if self.degree < 1 or self.degree % 1:
             raise ValueError(f"The degree must be a whole number from 1 up, not {self.degree}.")
 
+    @property
+    def local(self) -> bool:
+        return not callable(self.kind) and KERNELS[self.kind].local
+
     def __call__(self, X: Array, Z: Array) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):
             if callable(self.kind):

@@ -8,7 +8,8 @@ from pages.common.state import Workspace
 from robust_core.diagnosis import Diagnosis
 from robust_core.diagnosis.encodings import Category, Encoding
 from robust_core.diagnosis.partial import typical_numbers
-from robust_core.diagnosis.wording import about, listed, shown
+from robust_core.diagnosis.wording import about, shown
+from robust_core.tables.wording import listed
 
 _COEFFICIENT_COLUMNS = {
     "coefficient": ("Robust fit", "%.4g"),

@@ -1,5 +1,6 @@
 """The textbook tables in assets/examples, each with its story and its source."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from robust_core.datasets.dataset import Dataset
@@ -85,5 +86,6 @@ def load_example(name: str) -> Dataset:
     if name not in EXAMPLES:
         raise ValueError(f"Unknown example {name!r}. Choose {', '.join(EXAMPLES)}.")
     _, response, features, story, citation, log = EXAMPLES[name]
-    table = read_table(ASSETS / "examples" / f"{name}.csv")
+    # With no file to point to, an exported script carries the cells and so runs anywhere.
+    table = replace(read_table(ASSETS / "examples" / f"{name}.csv"), file_name=None)
     return Dataset(table, response, features, log, story, citation)

@@ -18,3 +18,16 @@ def open_page():
         return app
 
     return run
+
+
+@pytest.fixture
+def paste():
+    """Paste a frame's cells into the Diagnose page."""
+
+    def run(app, frame):
+        app.text_area[0].set_value(frame.to_csv(sep="\t", index=False))
+        next(button for button in app.button if button.label == "Read these cells").click().run()
+        assert not app.exception
+        return app
+
+    return run
