@@ -12,11 +12,12 @@ from pages.common.sidebar import data_sidebar
 from pages.common.state import Workspace
 from robust_core.comparison import Fitted
 from robust_core.estimators.penalised import PenalisedRegressor
-from robust_core.figures.bounds import STAGES, path_figure
+from robust_core.figures.bounds import STAGES, closing_figure, number, path_figure
 from robust_core.figures.bounds_landscape import Axes, landscape_figure
 from robust_core.figures.bounds_rows import classes_figure, stages_figure, weights_figure
 from robust_core.figures.models import Scene
 from robust_core.figures.slices import within_reach
+from robust_core.proof import why_no_certificate
 from robust_core.proof.guarantee import RowClasses, assumptions
 from robust_core.proof.landscape import MAX_ROWS, Landscape
 from robust_core.proof.path import bounds_path
@@ -26,19 +27,31 @@ from robust_core.relaxation import checker
 def was_relaxed(model: PenalisedRegressor) -> bool:
     """If it was not, says why in place of the numbers."""
     if model.relaxed_ is None:
-        st.info(model.bounds_.note, icon=":material/info:")
+        st.info(f"This fit has no R1 or R2. {model.bounds_.note}", icon=":material/info:")
     return model.relaxed_ is not None
 
 
 def show_bounds(data: Workspace, model: PenalisedRegressor) -> None:
-    show_proof(data, model)
-    if model.problem_.loss.convex or not was_relaxed(model):
+    if reason := why_no_certificate(model.problem_):
+        st.info(reason, icon=":material/info:")
+        st.metric("Objective at your fit", number(model.bounds_.r3))
         return
-    st.subheader("What the relaxation proves alone", anchor=False)
+    certificate = show_proof(data, model)
+    if was_relaxed(model):
+        show_relaxation(model)
+    if certificate.narrowed:
+        chart(
+            closing_figure(certificate),
+            "The search splits all possible fits into regions, and rules out each region that "
+            "cannot beat the best fit found.",
+        )
+
+
+def show_relaxation(model: PenalisedRegressor) -> None:
     st.markdown(
-        f"The gap between R1 and R3 is **{model.bounds_.gap:.1%}** of R3. **A wide gap does not "
-        "mean a bad fit:** R1 is loosest where smoothing is light, which is where fits are best. "
-        f"{model.bounds_.note or ''}"
+        f"The relaxation alone gives R1 ≤ R0 ≤ R3 ≤ R2, with a **gap of {model.bounds_.gap:.1%}** "
+        "between R1 and R3. A wide gap does not mean a bad fit: R1 is loosest where smoothing is "
+        f"light, which is where fits are best. {model.bounds_.note or ''}"
     )
     with st.container(horizontal=True):
         download = partial(st.download_button, icon=":material/download:", on_click="ignore")
@@ -64,7 +77,7 @@ def show_stages(data: Workspace, model: PenalisedRegressor) -> None:
         f"those weights and refits (R2). Re-optimising lets both settle (R3).{left_out}",
     )
     chart(
-        weights_figure(model.relaxed_.eta, model.eta_, design.row_names),
+        weights_figure(model.solution_, design.row_names),
         "The relaxation may hedge between trusting a row and rejecting it. A hedge on a wild row "
         "still drags the rounded fit, which is why R2 can be far above R3.",
     )
@@ -111,22 +124,22 @@ def show_landscape(data: Workspace, model: PenalisedRegressor) -> None:
         for point in st.session_state["landscape"].selection.points:
             clicks["descent"] = landscape.descend(axes.theta(point["x"], point["y"]))
 
-    descents = {"least squares": landscape.from_least_squares, "your click": clicks.get("descent")}
-    for start, descent in descents.items():
-        if descent:
-            st.markdown(f"**From {start}**, {landscape.outcome(descent)}")
+    clicked = clicks.get("descent")
     fits = {"least squares": landscape.from_least_squares.path[0], **stages}
     hidden = ", ".join(name for name, theta in fits.items() if not landscape.shows(theta))
     chart(
-        landscape_figure(landscape, stages, axes, clicks.get("descent")),
+        landscape_figure(landscape, stages, axes, clicked),
         "Every point is a line through the data, and darker is better. **Click anywhere** to "
-        "alternate between weights and fit from there: it only ever goes downhill."
+        "alternate between weights and fit from there: it goes downhill, and stops at the cross."
         + (f" Too far out to draw: {hidden}." if hidden else "")
         + (f" Drawn from {MAX_ROWS:,} of the rows." if len(design.y) > MAX_ROWS else ""),
         key="landscape",
         on_select=remember_click,
         selection_mode="points",
     )
+    st.markdown(f"**From least squares**, {landscape.outcome(landscape.from_least_squares)}")
+    if clicked:
+        st.markdown(f"**From your click**, {landscape.outcome(clicked)}")
 
 
 def show_guarantee(data: Workspace, model: PenalisedRegressor) -> None:

@@ -1,6 +1,5 @@
 """The ladder of bounds, with the search that closes the interval for R0 as one watches."""
 
-import itertools
 from dataclasses import dataclass
 
 import streamlit as st
@@ -10,10 +9,11 @@ from pages.common.layout import chart
 from pages.common.model import choice, replace_chosen_model
 from pages.common.state import Workspace
 from robust_core.estimators.penalised import PenalisedRegressor
-from robust_core.figures.bounds import closing_figure, ladder_figure, number
-from robust_core.proof import Certificate, why_no_certificate
+from robust_core.figures.bounds import ladder_figure, number
+from robust_core.proof import Certificate
 
-FIRST_SECONDS = 2  # spent unasked, where a proof is likely within them
+LIKELY_SECONDS = 2  # spent unasked, where a proof is likely within them
+GLANCE_SECONDS = 0.3  # and where it is not
 LONGER_SECONDS = 60
 REDRAW_SECONDS = 0.4  # a browser cannot redraw a chart much more often
 
@@ -23,32 +23,28 @@ class Attempt:
     """The narrowest interval so far. It outlives a search that the visitor interrupts."""
 
     certificate: Certificate | None = None
+    tried: bool = False
 
     def note(self, certificate: Certificate) -> None:
         if self.certificate is None or certificate.gap <= self.certificate.gap:
             self.certificate = certificate
 
 
-def show_proof(data: Workspace, model: PenalisedRegressor) -> None:
-    if reason := why_no_certificate(model.problem_):
-        value = number(model.bounds_.r3)
-        st.info(f"{reason} Its objective is {value}.", icon=":material/info:")
-        return
+def show_proof(data: Workspace, model: PenalisedRegressor) -> Certificate:
+    """Draw the verdict over the ladder, searching first if that is due."""
     attempt = data.memo("proof", choice(), Attempt)
     verdict, ladder = st.empty(), st.empty()
     if st.session_state.get("search_longer"):
         _search(data, model, attempt, LONGER_SECONDS, verdict, ladder)
-    elif attempt.certificate is None and model.quick_to_certify():
-        _search(data, model, attempt, FIRST_SECONDS, verdict, ladder)
+    elif not attempt.tried:
+        seconds = LIKELY_SECONDS if model.quick_to_certify() else GLANCE_SECONDS
+        _search(data, model, attempt, seconds, verdict, ladder)
+    attempt.tried = True
+    assert attempt.certificate is not None  # every search reports at least once
     with verdict.container():
         _show_verdict(data, model, attempt.certificate)
     _show_ladder(ladder, model, attempt.certificate, key="ladder")
-    if attempt.certificate and attempt.certificate.regions:
-        chart(
-            closing_figure(attempt.certificate),
-            "The search splits all possible fits into regions, and rules out each region that "
-            f"cannot beat the best fit found. It has examined {attempt.certificate.regions:,}.",
-        )
+    return attempt.certificate
 
 
 def _search(
@@ -61,72 +57,65 @@ def _search(
 ) -> None:
     with verdict.container():
         bar = st.progress(0.0, "Searching…")
-        if seconds > FIRST_SECONDS:
+        if seconds == LONGER_SECONDS:
             st.button("Stop here", icon=":material/stop:")  # any rerun ends the search
-    frames, drawn = itertools.count(), 0.0
+    drawn = 0.0
 
     def watch(certificate: Certificate) -> None:
         nonlocal drawn
         attempt.note(certificate)
-        text = (
-            f"Searching… no fit can be more than {certificate.gap:.1%} better than the best found"
-        )
+        text = f"Searching… the interval for R0 is down to {certificate.gap:.1%}"
         bar.progress(min(certificate.seconds / seconds, 1.0), text)
         if certificate.seconds >= drawn + REDRAW_SECONDS:
-            _show_ladder(ladder, model, certificate, key=f"ladder_{next(frames)}")
             drawn = certificate.seconds
+            _show_ladder(ladder, model, certificate, key=f"ladder at {drawn}")
 
     model.certify(data.design.X, data.design.y, seconds, watch)
 
 
 def _show_ladder(
-    slot: DeltaGenerator, model: PenalisedRegressor, certificate: Certificate | None, key: str
+    slot: DeltaGenerator, model: PenalisedRegressor, certificate: Certificate, key: str
 ) -> None:
     with slot.container():
         chart(
             ladder_figure(model.bounds_, certificate),
-            "R1 ≤ R0 ≤ R3 ≤ R2. The true optimum R0, the least value that any fit can reach, "
-            "lies in the green interval.",
+            "R0, the least value that any fit can reach, lies in the green interval. A proof "
+            "concerns this objective and not the truth: it does not say that the model suits the "
+            "data, or that the rejected rows are wrong.",
             key=key,
         )
 
 
-def _show_verdict(data: Workspace, model: PenalisedRegressor, found: Certificate | None) -> None:
-    r3 = model.bounds_.r3
-    if found and found.improved and found.upper < r3 - abs(r3) * 1e-9:
-        best = "It is proved optimal." if found.proved else "A better one still may exist."
+def _show_verdict(data: Workspace, model: PenalisedRegressor, found: Certificate) -> None:
+    offered = found.beats(model.bounds_.r3)
+    if offered:
         st.warning(
             f"**The search found a better fit:** its objective is {number(found.upper)}, and yours "
-            f"is {number(r3)}. {best}",
+            f"is {number(model.bounds_.r3)}. "
+            + ("It is proved optimal." if found.proved else "A still better one may exist."),
             icon=":material/trending_down:",
         )
-        st.button(
-            "Use the better fit",
-            type="primary",
-            on_click=lambda: replace_chosen_model(
-                model.refit_from(found.theta, data.design.X, data.design.y)
-            ),
-        )
-    elif found and found.proved:
+    elif found.proved:
         st.success(
-            f"**Proved optimal.** No fit with this loss and these settings has an objective more "
-            f"than {found.tolerance:.1%} below yours.",
+            "**Proved optimal.** With these settings, no fit has an objective more than "
+            f"{found.tolerance:.1%} below yours.",
             icon=":material/verified:",
         )
     else:
-        gap = found.gap if found else model.bounds_.gap
-        known = "" if gap is None else f" No fit can have an objective over {gap:.1%} below yours."
-        coefficients = model.problem_.features.shape[1]
         st.info(
-            f"**Not proved optimal.**{known} A proof usually closes for up to about eight "
-            f"coefficients, or for very few rows; this fit has {coefficients:,}.",
+            f"**Not proved optimal yet.** The best fit is at most {found.gap:.1%} below yours, and "
+            "may well be yours. A proof usually closes for up to eight coefficients or for very "
+            f"few rows; this fit has {model.problem_.features.shape[1]:,} coefficients.",
             icon=":material/hourglass_empty:",
         )
-    if not (found and found.proved):
-        st.button(
-            f"Search for up to {LONGER_SECONDS} s", key="search_longer", icon=":material/search:"
-        )
-    st.caption(
-        "A proof concerns the objective, not the truth. It says that the search missed nothing, "
-        "not that the model suits the data or that the rejected rows are wrong."
-    )
+
+    def accept() -> None:
+        replace_chosen_model(model.refit_from(found.theta, data.design.X, data.design.y))
+
+    if offered or not found.proved:
+        buttons = st.container(horizontal=True)
+        if offered:
+            buttons.button("Use the better fit", type="primary", on_click=accept)
+        if not found.proved:
+            label = f"Search for up to {LONGER_SECONDS} s"
+            buttons.button(label, key="search_longer", icon=":material/search:")

@@ -40,7 +40,7 @@ def ladder_figure(bounds: Bounds, certificate: Certificate | None = None) -> go.
     left = min(value for value in (low, *known.values()) if value > 0) / 2 if log else 0.0
     right = top * (top / left) ** 0.2 if log else 1.25 * top
 
-    figure = theme.new_figure(OBJECTIVE + ", on a log scale" * log, height=270)
+    figure = theme.new_figure(OBJECTIVE + ", on a log scale" * log, height=125 + 45 * len(known))
     for stage, value in known.items():
         marker = STAGES[stage] | {"size": 14}
         _add_rung(figure, stage, [max(value, left)], number(value), left, marker=marker)
@@ -59,7 +59,12 @@ def ladder_figure(bounds: Bounds, certificate: Certificate | None = None) -> go.
     return figure.update_layout(
         showlegend=False,
         margin_t=5,
-        xaxis={"type": "log" if log else "linear", "range": span, "fixedrange": True},
+        xaxis={
+            "type": "log" if log else "linear",
+            "range": span,
+            "fixedrange": True,
+            "minorloglabels": "none",
+        },
         yaxis={"categoryarray": order, "showgrid": False, "fixedrange": True, "tickfont_size": 14},
     )
 
@@ -85,15 +90,15 @@ def _add_rung(
 
 
 def closing_figure(certificate: Certificate) -> go.Figure:
-    """The interval for R0 over the time of the search."""
-    seconds, lower, upper = np.array(certificate.history).T
-    figure = theme.new_figure("Seconds of search", "Objective", height=260)
+    """The interval for R0 as the search went on."""
+    _, regions, lower, upper = np.array(certificate.history).T
+    figure = theme.new_figure("Regions examined", "Objective", height=260)
     for name, values, colour, fill in (
         ("Best fit found", upper, theme.ROBUST, None),
         ("No fit can be below", lower, theme.TRUTH, "tonexty"),
     ):
         figure.add_scatter(
-            x=seconds,
+            x=regions,
             y=values,
             name=name,
             mode="lines",
@@ -128,4 +133,6 @@ def path_figure(path: pd.DataFrame, lam: float) -> go.Figure:
     values = path[["r1", "r2", "r3"]].where(lambda frame: frame > 0).stack()
     figure.add_scatter(x=[lam, lam], y=[values.min(), values.max()], name="λ in use", **marked)
     axis = {"type": "log", "minorloglabels": "none"}
-    return figure.update_layout(xaxis=axis, yaxis={"type": "log"}, legend_traceorder="normal")
+    return figure.update_layout(
+        xaxis=axis, yaxis={"type": "log", "minorloglabels": "complete"}, legend_traceorder="normal"
+    )

@@ -50,7 +50,7 @@ def landscape_figure(
     axes: Axes = PLAIN_AXES,
     descent: Stage | None = None,
 ) -> go.Figure:
-    """`stages` maps any of "relaxed", "rounded" and "final" to its θ; `descent` is one more path."""
+    """`stages` maps any of "relaxed", "rounded" and "final" to its θ; `descent` adds a path."""
     figure = backdrop_figure(landscape, axes)
     add_path(figure, "From least squares", landscape.from_least_squares, theme.LEAST_SQUARES, axes)
     if descent is not None:
@@ -84,7 +84,7 @@ def add_path(
     unlisted = {"showlegend": False, "legendgroup": name}
     _add_points(figure, f"{name}: start", points[:1], marker | {"size": 11}, **unlisted)
     _add_points(
-        figure, f"{name}: end", points[-1:], marker | {"size": 19, "symbol": "x"}, **unlisted
+        figure, f"{name}: end", points[-1:], marker | {"size": 16, "symbol": "x"}, **unlisted
     )
 
 
@@ -101,14 +101,17 @@ def _add_points(
 
 
 def _add_ground(figure: go.Figure, x: Array, y: Array, values: Array) -> None:
+    # Contours of the root of the height are evenly spaced around a minimum, and so show it.
+    depth, ticks = np.sqrt(values - values.min()), np.linspace(0, np.sqrt(np.ptp(values)), 5)
+    scale = {"tickvals": ticks, "ticktext": [f"{values.min() + tick**2:.3g}" for tick in ticks]}
     figure.add_contour(
         x=x,
         y=y,
-        z=values.astype(np.float32),
+        z=depth.astype(np.float32),
         colorscale=theme.AMOUNT_SCALE,
-        ncontours=22,
+        ncontours=26,
         line={"width": 0.5, "color": theme.faded(theme.REGULAR, 0.4)},
-        colorbar={"title": {"text": "Objective", "side": "right"}, "thickness": 10, "len": 0.8},
+        colorbar=scale | {"title": {"text": "Objective", "side": "right"}, "thickness": 10},
         hoverinfo="skip",
     )
     sparse = slice(None, None, _CLICK_EVERY)

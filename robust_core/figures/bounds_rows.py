@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from robust_core.arrays import Array
 from robust_core.estimators.penalised import PenalisedRegressor
 from robust_core.figures import theme
 from robust_core.figures.bounds import STAGES
@@ -15,6 +14,7 @@ from robust_core.figures.models import Scene, curves_figure
 from robust_core.figures.panels import side_by_side
 from robust_core.figures.rows import Markers, thin
 from robust_core.proof.guarantee import RowClasses
+from robust_core.relaxation import Solution
 
 _TITLES = {"relaxed": "1. Relaxed", "rounded": "2. Rounded", "final": "3. Re-optimised"}
 _SMALLEST_SHOWN = 1e-2  # a log axis has no place for 0
@@ -30,8 +30,9 @@ def stages_figure(model: PenalisedRegressor, scene: Scene, feature: str) -> go.F
     return side_by_side(panels, height=290, titles=list(_TITLES.values()), shared_y=True)
 
 
-def weights_figure(relaxed: Array, final: Array, names: pd.Series) -> go.Figure:
+def weights_figure(solution: Solution, names: pd.Series) -> go.Figure:
     """Each row's η in the relaxation, which rounding freezes, and in the final fit."""
+    relaxed, final = (solution.relaxed or solution.final).eta, solution.final.eta
     figure = theme.new_figure("Rows, in order of their relaxed weight", "Weight η", height=280)
     rank = np.argsort(np.argsort(relaxed)) + 1
     rows = np.flatnonzero(thin(figure, keep=final < 0.5))
@@ -46,7 +47,7 @@ def weights_figure(relaxed: Array, final: Array, names: pd.Series) -> go.Figure:
 def classes_figure(classes: RowClasses, names: pd.Series) -> go.Figure:
     """The two sides of Definition 2 for every row, with the regions where it gives a verdict."""
     figure = theme.new_figure(
-        "Most that a fit could lower it, after paying for smoothing",
+        "The most that a fit could lower that loss, after paying for smoothing",
         "The row's loss under a flat fit",
     )
     sway, cost = (np.maximum(part, _SMALLEST_SHOWN) for part in (classes.sway, classes.cost))
@@ -55,9 +56,11 @@ def classes_figure(classes: RowClasses, names: pd.Series) -> go.Figure:
         x = np.geomspace(edge, right, 100)
         border = x + classes.rejected_above
         _shade(figure, [*x, right, edge], [*border, *[max(top, border[-1])] * 2], theme.OUTLIER)
+        _label(figure, "Outliers", y=0.97)
     if classes.trusted_below > 0:
         x = np.linspace(edge, classes.trusted_below - edge, 200)
         _shade(figure, [*x, edge], [*(classes.trusted_below - x), edge], theme.TRUTH)
+        _label(figure, "Inliers", y=0.03)
 
     markers, settled = Markers(names, sway, cost), classes.inliers | classes.outliers
     shown = thin(figure, keep=classes.outliers)
@@ -74,6 +77,10 @@ def classes_figure(classes: RowClasses, names: pd.Series) -> go.Figure:
         yaxis=log | {"range": np.log10([edge, top])},
         showlegend=True,
     )
+
+
+def _label(figure: go.Figure, text: str, y: float) -> None:
+    figure.add_annotation(text=text, x=0.02, y=y, xref="paper", yref="paper", showarrow=False)
 
 
 def _shade(figure: go.Figure, x: list[float], y: list[float], colour: str) -> None:

@@ -134,7 +134,7 @@ class Boxes:
         return diagonal + worst_corner - np.abs(terms[:, ~self._enumerated]).sum(axis=1)
 
     def _rounding(self, box: _Ranges, steepness: Array) -> Array:
-        """What rounding in the residuals, each a difference of large numbers, can add to a bound."""
+        """What rounding in the residuals, each a difference of large numbers, adds at most."""
         radius = np.sqrt(2 * box.most[:, 0] / self._problem.lam)
         magnitude = steepness @ np.abs(self._y) + steepness @ self._lengths * radius
         return _ROUNDING * len(self.axes) * magnitude

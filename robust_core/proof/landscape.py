@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 from scipy.ndimage import maximum_filter, minimum_filter
 
-from robust_core.arrays import Array
+from robust_core.arrays import Array, Indices
+from robust_core.objective.losses import LOSSES
 from robust_core.objective.problem import Problem, Stage, alternate
 
 MAX_ROWS = 2_000  # a sample this large draws the same picture as the whole table
@@ -14,7 +15,8 @@ _POINTS = 91  # along each axis
 _MOST_MINIMA = 12
 _AS_GOOD = 1e-3  # relative; the tolerance of a proof
 _MARGIN = 0.3  # around the fits, as a share of their span
-_LEAST_MARGIN, _FARTHEST = 1.5, 30  # in widths of a valley; beyond that it would be a speck
+_LEAST_MARGIN = 0.6  # in widths of a valley
+_FARTHEST = 30  # in the same widths; in a wider view the valley would be a speck
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +42,7 @@ class Landscape:
         if (count := problem.features.shape[1]) != 2:
             raise ValueError(f"A landscape can be drawn for two coefficients, not for {count}.")
         problem = _sampled(problem)
-        least_squares = replace(problem, loss="l2").refit(np.ones(len(problem.y)))
+        least_squares = replace(problem, loss=LOSSES["l2"]).refit(np.ones(len(problem.y)))
         descent = alternate(problem, least_squares)
         landmarks = np.array([least_squares, descent.theta, *fits])
         first, second = np.linspace(*_window(problem, landmarks), _POINTS).T
@@ -94,7 +96,7 @@ def _along(problem: Problem, first: Array, second: float) -> list[float]:
     return [problem.total(line) for line in terms]
 
 
-def _hollows(values: Array) -> Array:
+def _hollows(values: Array) -> Indices:
     """The lowest grid points among those below their neighbours. A plateau has none."""
     hollow = (values == minimum_filter(values, 3)) & (values < maximum_filter(values, 3))
     return np.argwhere(hollow)[np.argsort(values[hollow])][: 2 * _MOST_MINIMA]

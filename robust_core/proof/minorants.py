@@ -18,7 +18,7 @@ from robust_core.objective.losses import SQUARED, BaseLoss, Loss
 from robust_core.objective.problem import Problem
 
 TINY = 1e-100  # keeps 0 / 0 at 0, and can still be squared
-_FLAT_WEIGHT = 0.1  # a hinge turns flat about where η has fallen to this share of its start
+_FLAT_WEIGHT = 0.2  # a hinge turns flat about where η has fallen to this share of its start
 
 
 class Hinge(NamedTuple):

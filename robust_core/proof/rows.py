@@ -12,7 +12,7 @@ from robust_core.proof.frontier import Bounded
 from robust_core.proof.minorants import TINY, chord
 
 _MAX_ROWS = 120
-_MIN_COEFFICIENTS = 7  # below this, boxes are faster whatever the rows
+_ROWS_PER_COEFFICIENT = 5  # with more, boxes are always faster
 _BATCH_CELLS = 40_000  # regions × rows²
 _FAR = 1e100  # stands for a range without end
 _NEWTON_STEPS = 14
@@ -38,8 +38,8 @@ class Rows:
     @staticmethod
     def suit(problem: Problem) -> bool:
         rows, coefficients = problem.features.shape
-        few_rows = rows <= min(_MAX_ROWS, 5 * coefficients)
-        return few_rows and coefficients >= _MIN_COEFFICIENTS and not problem.loss.trimmed
+        few_rows = rows <= min(_MAX_ROWS, _ROWS_PER_COEFFICIENT * coefficients)
+        return few_rows and not problem.loss.trimmed
 
     def bound(self, regions: Array) -> Bounded:
         loss, lam, weights = self._problem.loss, self._problem.lam, self._problem.weights
@@ -100,4 +100,4 @@ def _solve(system: Array, diagonal: Array, target: Array) -> Array:
     """Solve (system + diag(diagonal)) ν = target; duplicated rows cannot make it singular."""
     shifted, index = system.copy(), np.arange(system.shape[1])
     shifted[:, index, index] += diagonal + _ROUNDING * system[:, index, index]
-    return np.linalg.solve(shifted, target[..., None])[..., 0]
+    return np.linalg.solve(shifted, target[..., None])[..., 0].astype(float, copy=False)

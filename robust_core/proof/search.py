@@ -6,11 +6,11 @@ import numpy as np
 
 from robust_core.arrays import Array
 from robust_core.objective.problem import Problem, alternate
+from robust_core.objective.threads import one_thread
 from robust_core.proof.boxes import Boxes
 from robust_core.proof.certificate import Certificate, Milestone
 from robust_core.proof.frontier import Bounded, Frontier
 from robust_core.proof.rows import Rows
-
 from robust_core.relaxation.clock import Clock
 from robust_core.relaxation.interior import relax_by_dual
 
@@ -18,14 +18,15 @@ Progress = Callable[[Certificate], object]
 
 _REPORT_SECONDS = 0.1
 _VISIBLE_STEP = 2e-3  # the history records changes of at least this share of the upper bound
-_SAME_OPTIMUM = 1e-5  # a relative gain this small is the same optimum with more digits
 _ROUNDING = 1e-9  # relative; far above the error of the sums that make a bound
 _SCOUTING_INTERVAL = 16  # turns
 _SCOUTING_STEPS = 2
 _RELAXING_AFTER = 0.5  # of the time limit; most proofs close sooner than R1 can be computed
-_QUICK_WORK = 2e6  # rows × 4^coefficients that usually close within a second
+_RELAXED_ROWS_PER_SECOND = 50_000
+_QUICK_WORK = 4e6  # rows × 6^coefficients that usually close within a second
 
 
+@one_thread()
 def certify(
     problem: Problem,
     theta: Array,
@@ -65,9 +66,9 @@ def why_no_certificate(problem: Problem) -> str | None:
 
 
 def quick_to_certify(problem: Problem) -> bool:
-    """Whether a proof within a second is likely. Each coefficient multiplies the work by four."""
+    """Whether a proof within a second is likely. Each coefficient multiplies the work by six."""
     rows, coefficients = problem.features.shape
-    return not why_no_certificate(problem) and 4**coefficients <= _QUICK_WORK / rows
+    return not why_no_certificate(problem) and 6**coefficients <= _QUICK_WORK / rows
 
 
 class _Search:
@@ -85,10 +86,10 @@ class _Search:
         self._clock, self._next_report = Clock(time_limit), 0.0
         self._problem, self._tolerance, self._progress = problem, tolerance, progress
         self._theta = np.asarray(theta, dtype=float)
-        self._upper = self._first_upper = problem.value(self._theta)
+        self._upper = problem.value(self._theta)
         self._lower = min(lower, self._upper)
-        self._history = [self._now()]
         self._turns = self._regions = 0
+        self._history = [self._now()]
         self._frontiers = [Frontier(Rows(problem))] if Rows.suit(problem) else []
         self._boxes: Boxes | None = None
         self._lay_out_boxes()
@@ -109,22 +110,15 @@ class _Search:
             self._raise_lower(frontier.lower)
 
     def relax(self) -> None:
-        """Spend up to half of the time left on R1."""
+        """Spend up to half of the time left on R1, if that is enough to get anywhere."""
         seconds = (self._clock.seconds - self._clock.elapsed()) / 2
-        if not self._proved and seconds > 0:
+        if not self._proved and len(self._problem.y) <= _RELAXED_ROWS_PER_SECOND * seconds:
             clock = Clock(seconds, lambda elapsed: self._tick())
             self._raise_lower(relax_by_dual(self._problem, clock).value)
 
     def report(self) -> Certificate:
-        certificate = Certificate(
-            self._lower,
-            self._upper,
-            self._theta,
-            improved=self._upper < self._first_upper * (1 - _SAME_OPTIMUM),
-            tolerance=self._tolerance,
-            regions=self._regions,
-            history=(*self._history, self._now()),
-        )
+        history = (*self._history, self._now())
+        certificate = Certificate(self._lower, self._upper, self._theta, self._tolerance, history)
         if self._progress:
             self._progress(certificate)
         self._next_report = self._clock.elapsed() + _REPORT_SECONDS
@@ -177,4 +171,4 @@ class _Search:
             self.report()
 
     def _now(self) -> Milestone:
-        return Milestone(self._clock.elapsed(), self._lower, self._upper)
+        return Milestone(self._clock.elapsed(), self._regions, self._lower, self._upper)
