@@ -11,7 +11,8 @@ import pandas as pd
 from robust_core.cli.terminal import one_line
 from robust_core.diagnosis import Diagnosis
 from robust_core.diagnosis.listing import list_rows
-from robust_core.diagnosis.wording import about, counted, shown
+from robust_core.diagnosis.wording import counted, shown
+from robust_core.exports.readable import readable_coefficients
 from robust_core.tables import ReadOptions
 from robust_core.tables.wording import some_of
 
@@ -32,7 +33,7 @@ def summarise(diagnosis: Diagnosis) -> str:
         _wrapped(diagnosis.verdict) + _bullets(diagnosis.findings + diagnosis.notes),
         _section("Rows to look at", _rows(diagnosis)),
         _section("Corrections made", _corrections(diagnosis.changes())),
-        _section("Coefficients", _coefficients(diagnosis.coefficients())),
+        _section("Coefficients", _coefficients(readable_coefficients(diagnosis))),
         _section("How the file was read", _bullets(map(with_flags, table.notes))),
     ]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
@@ -62,16 +63,7 @@ def _corrections(changes: pd.DataFrame) -> list[str]:
 
 
 def _coefficients(table: pd.DataFrame) -> list[str]:
-    rows = [
-        (
-            t.Index,
-            about(t.coefficient),
-            f"{about(t.lower)} to {about(t.upper)}",
-            about(t.least_squares),
-        )
-        for t in table.itertuples()
-    ]
-    return _aligned([("", "robust", "95% interval", "least squares"), *rows]) if rows else []
+    return [] if table.empty else _aligned([("", *table.columns), *table.itertuples()])
 
 
 def _section(heading: str, lines: list[str]) -> list[str]:

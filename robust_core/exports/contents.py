@@ -9,6 +9,7 @@ import pandas as pd
 
 from robust_core.arrays import Mask
 from robust_core.diagnosis import Diagnosis
+from robust_core.diagnosis.decisions import positions_of
 from robust_core.diagnosis.wording import shown
 from robust_core.tables.header import distinct_names
 from robust_core.tables.numbers import NumberFormat
@@ -58,6 +59,13 @@ def change_log(diagnosis: Diagnosis) -> pd.DataFrame:
         }
     )
     decided = diagnosis.changes().assign(reason="Your decision")
+    if (corrections := (decided["action"] == "correct").to_numpy()).any():
+        cells, made = diagnosis.table.original(), decided[corrections]
+        rows = positions_of(diagnosis.table.frame, made.index)
+        as_came = [
+            cells[column].iloc[row] for row, column in zip(rows, made["column"], strict=True)
+        ]
+        decided.loc[corrections, "old"] = np.array(as_came, object)
     log = pd.concat([decided, automatic], ignore_index=True)
     return log.sort_values("file_row", kind="stable", ignore_index=True)
 

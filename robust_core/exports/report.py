@@ -10,8 +10,9 @@ from plotly.offline import get_plotlyjs
 
 from robust_core.diagnosis import Diagnosis
 from robust_core.diagnosis.listing import list_rows
-from robust_core.diagnosis.wording import about, shown
+from robust_core.diagnosis.wording import shown
 from robust_core.exports.contents import change_log
+from robust_core.exports.readable import readable_coefficients, readable_fitted
 from robust_core.exports.summary import count_rows, fitted_shape
 from robust_core.figures import theme
 from robust_core.figures.diagnosis_fit import fit_figure
@@ -31,7 +32,7 @@ class Chart(NamedTuple):
 def html_report(diagnosis: Diagnosis) -> bytes:
     """A report for a colleague. It opens in any browser and asks nothing of the network."""
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    environment.filters |= {"cell": _cell, "about": _estimate, "count": "{:,}".format}
+    environment.filters |= {"cell": _cell, "beside": readable_fitted, "count": "{:,}".format}
     template = environment.from_string(
         files(__package__).joinpath("report.html").read_text("utf-8")
     )
@@ -41,7 +42,7 @@ def html_report(diagnosis: Diagnosis) -> bytes:
         shape=fitted_shape(diagnosis),
         charts=_charts(diagnosis),
         listing=list_rows(diagnosis, MOST_ROWS),
-        coefficients=diagnosis.coefficients(),
+        coefficients=readable_coefficients(diagnosis),
         changes=change_log(diagnosis),
         most_rows=MOST_ROWS,
         theme=theme,
@@ -77,7 +78,3 @@ def _charts(diagnosis: Diagnosis) -> list[Chart]:
 
 def _cell(value: Any) -> str:
     return "" if pd.isna(value) else shown(value)
-
-
-def _estimate(value: float) -> str:
-    return "" if pd.isna(value) else about(value).replace("-", "−", 1)

@@ -92,10 +92,7 @@ def _decisions(diagnosis: Diagnosis) -> str:
 
 def _inlined(table: Table) -> str:
     """The cells as they were understood, so that reading them again involves no guess."""
-    frame, plain = (
-        table.frame,
-        replace(table, formats={}, options=replace(table.options, decimal=".")),
-    )
+    frame = table.frame
     texts = pd.DataFrame({name: as_texts(frame[name], NumberFormat()) for name in frame})
     valued = frame.select_dtypes(["number", "datetime", "datetimetz"], exclude="timedelta").columns
     texts[valued] = texts[valued].replace("", "NA")  # a row of empty cells would be skipped

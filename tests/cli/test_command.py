@@ -36,7 +36,7 @@ def test_the_summary_names_the_row_the_cell_and_the_repair(run):
     assert (status, err) == (0, "")
     line = next(line for line in out.splitlines() if "00346 (row 15)" in line)
     assert "179.57" in line
-    assert "least squares" in out
+    assert "Least squares" in out
     assert [path.name for path in Path().iterdir()] == ["deliveries.csv"]
 
 
@@ -54,7 +54,7 @@ def test_decisions_use_the_files_row_numbers_and_outrank_suggestions(run):
         "diagnose deliveries.csv --response cost --accept-suggestions --exclude 2 --keep 30 "
         "--correct 98 km 74 --cleaned clean.xlsx"
     )
-    cleaned = pd.read_excel("clean.xlsx", dtype={"id": str}).set_index("id")
+    cleaned = pd.read_excel("clean.xlsx", engine="openpyxl", dtype={"id": str}).set_index("id")
     assert "00314" not in cleaned.index
     assert cleaned.loc["00346", "cost"] == 179.57
     assert (cleaned.loc["00377", "kg"], cleaned.loc["00561", "km"]) == (286.8, 74)

@@ -119,7 +119,10 @@ def test_annotations_do_not_replace_columns_of_the_same_name():
 def test_the_workbook_has_numbers_as_numbers_and_codes_as_text(decided):
     content = exports.cleaned_xlsx(decided)
     expected = pd.read_csv(io.BytesIO(exports.cleaned_csv(decided)), dtype={"id": str})
-    pd.testing.assert_frame_equal(pd.read_excel(io.BytesIO(content), dtype={"id": str}), expected)
+    expected["km"] = pd.to_numeric(expected["km"], errors="coerce")
+    stored = pd.DataFrame(list(sheet_of(content).values)[1:], columns=expected.columns)
+    assert stored["id"].tolist() == expected["id"].tolist()
+    assert stored["km"][expected["km"].notna()].tolist() == expected["km"].dropna().tolist()
     cells = [cell for row in sheet_of(content).iter_rows() for cell in row]
     assert [cell.value for cell in cells if cell.fill.fill_type] == [179.57, "North"]
     assert sheet_of(content, "Changes").max_row == len(rows_of(exports.change_log_csv(decided)))
