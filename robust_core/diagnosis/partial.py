@@ -1,7 +1,6 @@
 """Partial residuals: how the response follows one feature once the others are allowed for."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,14 +10,9 @@ from robust_core.diagnosis.design import Design
 from robust_core.diagnosis.encodings import Category
 
 
-class PartialResiduals(NamedTuple):
-    y: Array  # on the scale of `Design.y`
-    categorical: bool
-
-
 def partial_residuals(
     design: Design, predict: Callable[[pd.DataFrame], Array], feature: str
-) -> PartialResiduals:
+) -> Array:
     """Each row's residual, plus the fit at its value of `feature` and typical values of the rest.
 
     `predict` is that of any model fitted to the design. With one feature this is the response.
@@ -28,7 +22,7 @@ def partial_residuals(
         held = {name: np.full(len(y), value) for name, value in typical_numbers(design).items()}
         along = design.expand(held | {feature: design.numbers[feature]})
         y = y - predict(design.X) + predict(along)
-    return PartialResiduals(y, isinstance(design.encodings[feature], Category))
+    return y
 
 
 def typical_numbers(design: Design) -> dict[str, float]:

@@ -75,7 +75,7 @@ def curves_figure(scene: Scene, features: Sequence[str]) -> go.Figure:
     """The fits along each of `features`. Among several features, the rows are partial residuals."""
     design, predict = scene.design, scene.fits[0].predict
     heights = design.target.from_scale(
-        np.array([partial_residuals(design, predict, feature).y for feature in features])
+        np.array([partial_residuals(design, predict, feature) for feature in features])
     )
     y_axis = _response_axis(design, heights[:, scene.rows])
     panels = [
