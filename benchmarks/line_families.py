@@ -156,7 +156,7 @@ MORE_LINEAR: dict[str, Family] = {
     "near_loose_clump_20": family(100, 2, 0.2, clumps(1, 5, 10, 1)),
     "one_feature_clump_35": family(100, 1, 0.35, clumps(1, 4, 10, 0.2)),
     "placeholder_y_30": family(100, 5, 0.3, placeholder_response(-999)),
-    "placeholder_zero_40": family(100, 3, 0.4, placeholder_response(-5)),
+    "placeholder_near_45": family(100, 3, 0.45, placeholder_response(-5)),
     "placeholder_x_20": family(100, 5, 0.2, placeholder_feature),
     "shift6_10": family(100, 5, 0.1, shifted),
     "shift6_30": family(100, 5, 0.3, shifted),

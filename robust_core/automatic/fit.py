@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
@@ -35,6 +35,8 @@ class AutomaticFit(ABC):
     """The rows that the search found to follow the model."""
     contested: Mask | bool = field(default=False, kw_only=True)
     """The rows on which another account of the table, about as likely, disagrees."""
+    tuning_cost: ClassVar[float] = 1.0
+    """The factor by which tuning on these same rows raises the variance of the fit."""
 
     @abstractmethod
     def basis(self, X: Array) -> Array:

@@ -11,14 +11,17 @@ from scipy.special import stdtr, stdtrit
 from robust_core.arrays import Array, Mask, Standardiser
 from robust_core.automatic.fit import AutomaticFit
 from robust_core.automatic.line.basis import LineBasis
-from robust_core.automatic.noise import Learnt, Noise, in_data_units
+from robust_core.automatic.noise import Learnt, Noise
+from robust_core.automatic.noise.model import BOTH_SIDES
 from robust_core.automatic.ridge import Ridge, gram, quadratic_form
-from robust_core.automatic.trust import Judgement
+from robust_core.automatic.trust import MAX_PULL, Judgement
+from robust_core.automatic.units import in_data_units
 from robust_core.objective.problem import Problem
 
 # A sandwich variance leans on the rows at the edges, so it is as uncertain as a pooled variance
 # from about this share of the rows.
 SANDWICH_SHARE = 0.4
+POOLED_DOF = 5  # in the smallest tables every row fits itself, and the variance is mostly pooled
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,12 +38,13 @@ class Estimate:
     dof: float
     r_squared: float
     inverse_gram: Array
+    """The covariance that the weights imply, over the noise variance: it gives leverages."""
 
     @classmethod
     def of(cls, learnt: Learnt, weights: Array, eta: Array, doubtful: Mask) -> Self:
         """The fit with the final weights `eta`, times the rows' own `weights`."""
         rows, judgement = learnt.rows, learnt.judgement
-        precision = rows.steady_weights * np.maximum(weights, 1) / rows.spread**2
+        precision = rows.steady_weights * np.clip(weights, 1, MAX_PULL) / rows.spread**2
         fit = judgement.fit
         if (eta * precision != fit.weights).any():
             fit = Ridge.fit(rows.design, rows.y, eta * precision, rows.penalty)
@@ -79,7 +83,7 @@ class Estimate:
         variance = quadratic_form(basis, self.covariance)
         variance += self.scale**2 * self.model.unexplained_variance(X)
         if kind == "confidence":
-            multiples = np.array([-1, 1]) * self._multiple(level)
+            multiples = BOTH_SIDES * self._multiple(level)
         else:
             variance += (self.scale * self.noise.relative_sd(X, fitted)) ** 2
             multiples = self.noise.prediction_limits(1 - level, self.dof + 1)
@@ -123,7 +127,7 @@ class Estimate:
 
     @property
     def _sandwich_dof(self) -> float:
-        return max(SANDWICH_SHARE * self.dof, min(self.dof, 5))
+        return max(SANDWICH_SHARE * self.dof, min(self.dof, POOLED_DOF))
 
     def _multiple(self, level: float) -> float:
         return float(stdtrit(self._sandwich_dof, (1 + level) / 2))
@@ -139,7 +143,7 @@ def _sandwich(learnt: Learnt, fit: Ridge, weights: Array) -> Array:
     meat = gram(learnt.rows.design, weights**2 * (fit.residuals**2 + fit.variance * variance))
     meat *= _reweighting_cost(learnt.noise, learnt.judgement)
     meat += np.diag(variance * learnt.model.penalty)
-    return fit.covariance @ meat @ fit.covariance
+    return learnt.model.tuning_cost * fit.covariance @ meat @ fit.covariance
 
 
 def _reweighting_cost(noise: Noise, judgement: Judgement) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 
 from robust_core.arrays import Array
 
-BLOCK_CELLS = 2**14  # rows are handled in blocks that stay in the processor's cache
+BLOCK_CELLS = 12_000  # rows are handled in blocks that stay in the processor's cache
 ROWS_PER_COLUMN = 4  # at least, so that a wide design keeps the speed of matrix products
 # Added to the normal equations, so that a direction no weighted row reaches (a category whose
 # rows are all set aside) gets the coefficient 0 and a huge variance, rather than an error.

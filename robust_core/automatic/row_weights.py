@@ -6,13 +6,15 @@ Both take standardised features. They keep a far row or a tight clump from outvo
 import numpy as np
 from scipy.special import chdtri
 
-from robust_core.arrays import Array
+from robust_core.arrays import Array, median
 from robust_core.automatic.ridge import BLOCK_CELLS, gram, quadratic_form
 
 CROWD_WIDTH = 0.12  # of the kernel that counts neighbours, in robust SDs per feature
 REMOTE_SHARE = 0.025  # of Gaussian rows lie beyond the distance at which weights start to fall
 MIN_VARIANCE = 1e-4  # in any direction, so that collinear features still give distances
-FAR = 1e3  # robust SDs; nearer than this, single precision resolves the crowding kernel
+FAR = 1e3  # robust SDs; beyond, squared distances would lose their precision
+USUAL_RANK = 0.25  # among the rows by their number of neighbours: well below a clump of half
+MIN_DISTANCE = 0.25  # stands in for the median squared distance where most rows tie at the centre
 
 
 def crowding(Z: Array) -> Array:
@@ -23,6 +25,7 @@ def crowding(Z: Array) -> Array:
     Z = _graded(Z)
     points = np.clip(Z, -FAR, FAR) / (CROWD_WIDTH * np.sqrt(2 * max(Z.shape[1], 1)))
     norms, ones = np.einsum("ij,ij->i", points, points), np.ones(len(Z))
+    # One matrix product then gives minus the squared distances.
     left = np.column_stack([2 * points, -norms, -ones])
     right = np.column_stack([points, ones, norms]).T
     neighbours = np.empty(len(Z))
@@ -31,7 +34,7 @@ def crowding(Z: Array) -> Array:
         kernel = left[start : start + size] @ right
         np.maximum(kernel, -30, out=kernel)  # exp is slow where it underflows
         neighbours[start : start + size] = np.exp(kernel, out=kernel) @ ones
-    return np.minimum(1, np.sort(neighbours)[len(Z) // 4] / neighbours)
+    return np.minimum(1, np.sort(neighbours)[int(USUAL_RANK * len(Z))] / neighbours)
 
 
 def outlyingness(Z: Array, weights: Array | float = 1.0) -> Array:
@@ -44,7 +47,7 @@ def outlyingness(Z: Array, weights: Array | float = 1.0) -> Array:
         return np.zeros(len(Z))
     edge = chdtri(Z.shape[1], REMOTE_SHARE) / chdtri(Z.shape[1], 0.5)
     distance = _relative(np.einsum("ij,ij->i", Z, Z))
-    for _ in range(2):
+    for _ in range(2):  # the scatter of the nearer rows gives better distances
         shares = weights / np.maximum(1, distance) ** 3
         shares /= shares.sum()
         centred = Z - shares @ Z
@@ -60,6 +63,4 @@ def _graded(Z: Array) -> Array:
 
 
 def _relative(distance: Array) -> Array:
-    """Over the median, or over a share of one variance where most rows sit at the centre."""
-    middle = len(distance) // 2
-    return distance / max(np.partition(distance, middle)[middle], 0.25)
+    return distance / max(median(distance), MIN_DISTANCE)

@@ -26,6 +26,7 @@ REMOTE_FACTOR = 3  # times the average leverage
 # A round drops only rows that are at least this share as far off as the worst trusted one,
 # since that one drags the fit away from its good neighbours.
 WORST_SHARE = 0.6
+MIN_SHARE = 1 / 3  # of the weight: no round drops rows if that would leave less
 MAX_ROUNDS = 12
 SETTLED_SHARE = 2e-4  # of the rows may still change sides: too few to move a large table's fit
 MAX_PULL = 1e8  # caps weight × ‖row‖², so that a wild row cannot ruin the normal equations
@@ -86,9 +87,9 @@ class Rows:
         squares = fit.weights * fit.residuals**2
         total = squares.sum(axis=-1, keepdims=True)
         dof = np.maximum((counts * slack).sum(axis=-1, keepdims=True), 1)
-        without_row = (total - squares / slack) / np.maximum(dof - counts, 1)
+        others = np.where(dof < 1.5, total, total - squares / slack)  # with 1 dof none would remain
         of_fit = fit.variance / slack + self.beyond
-        variance = np.maximum(without_row, self.resolution**2 / noise)
+        variance = np.maximum(others / np.maximum(dof - counts, 1), self.resolution**2 / noise)
         variance *= noise + self.cautious(of_fit)
         studentised = fit.residuals / (slack * np.sqrt(variance))
         scale = np.sqrt(total / dof)[..., 0]
@@ -97,25 +98,30 @@ class Rows:
     def settle(self, trusted: Mask, rounds: int = MAX_ROUNDS) -> Judgement:
         """Starting from `trusted`, readmit the rows that fit and drop those that do not."""
         trusted, before = self.allowed(trusted), None
-        for _ in range(rounds):
+        for _ in range(rounds - 1):
             judgement = self.judge(trusted.astype(float))
-            following = self.allowed(self._fitting(judgement))
+            following = self._following(judgement)
             if np.count_nonzero(following != trusted) <= SETTLED_SHARE * len(self.y):
-                break
+                return judgement
+            del judgement  # before the next one takes as much memory
             if before is not None and (following == before).all():
                 # Rows that only condemn each other, such as the two of a rare category, both stay.
-                return self.judge((following | trusted).astype(float))
+                trusted = trusted | following
+                break
             trusted, before = following, trusted
-        return judgement
+        return self.judge(trusted.astype(float))
 
     def allowed(self, trusted: Mask) -> Mask:
         """`trusted` without the barred rows, and with the kept ones."""
         return (trusted > self.barred) | self.kept
 
-    def _fitting(self, judgement: Judgement) -> Mask:
-        excess = np.abs(judgement.studentised) / _limits(judgement)
-        worst = (excess * (judgement.trusted > self.kept)).max(axis=-1, keepdims=True)
-        return (excess <= 1) | (judgement.trusted & (excess < WORST_SHARE * worst))
+    def _following(self, judgement: Judgement) -> Mask:
+        """The rows to trust in the next round."""
+        trusted, excess = judgement.trusted, np.abs(judgement.studentised) / _limits(judgement)
+        worst = (excess * (trusted > self.kept)).max(axis=-1, keepdims=True)
+        following = self.allowed((excess <= 1) | (trusted & (excess < WORST_SHARE * worst)))
+        too_few = following @ self.weights < MIN_SHARE * self.weights.sum()
+        return following | (trusted & too_few[..., None])
 
     @cached_property
     def steady_weights(self) -> Array:
@@ -148,11 +154,3 @@ def _limits(judgement: Judgement) -> Array:
     levels[1:] = np.minimum(levels[1:], max(SPARED_ROWS / rows, LARGE_TABLE_CEILING))
     far, high, low = cutoff(np.maximum(levels, FIRST_ALARM / rows)[..., None], dof)
     return np.where(remote, far, np.where(above, high, low))
-
-
-def leverage(fit: Ridge) -> Array:
-    return fit.loo_variance / (1 + fit.loo_variance)
-
-
-def leverage_cutoff(judgement: Judgement) -> Array:
-    return judgement.leverage_cutoff

@@ -45,7 +45,7 @@ class RobustRegressor(Certifying):
     studentised_ : array
         Each row's residual from the fit to the other rows, over its SD.
     limits_, cutoff_ : pair, float
-        A row is flagged outside the limits. They are ±`cutoff_`, unless the noise is skewed.
+        Only rows outside the limits are flagged. They are ±`cutoff_`, unless the noise is skewed.
     leverage_, remote_, leverage_cutoff_ : array, mask, float
         Hat values against the trusted rows, and the rows above the cutoff.
     scale_, r_squared_ : float
@@ -171,7 +171,7 @@ class RobustRegressor(Certifying):
         else:
             self.kernel_ = "rbf"
             for left_by_a_line in ("intercept_", "coef_"):
-                vars(self).pop(left_by_a_line, None)
+                self.__dict__.pop(left_by_a_line, None)
         return self
 
 

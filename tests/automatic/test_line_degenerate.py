@@ -44,6 +44,12 @@ def test_tied_ratings_keep_their_trend(rng, rows):
     assert list(np.flatnonzero(model.outliers_)) == [0, 1]
 
 
+def test_small_mistakes_on_an_exact_line_are_not_rounding(rng):
+    X = np.arange(40.0)[:, None]
+    y = 10 * X[:, 0] + (np.arange(40) < 8) * rng.uniform(1, 9, 40)
+    assert flagged(X, y) == list(range(8))
+
+
 def test_rounding_to_cents_is_no_error(rng):
     X = rng.integers(10, 100, (200, 1))
     y = np.floor(175.5 * X[:, 0]) / 100
@@ -109,6 +115,15 @@ def test_extreme_units_scale_the_errors_exactly(rng, unit):
         np.testing.assert_allclose(
             RobustRegressor().fit(*moved).summary()["std_error"], plain * factors
         )
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+@pytest.mark.parametrize(
+    ("x", "y"),
+    [([0, 1, 1.01, 10], [0, 5, 5, 0]), ([10, 9.25, 8.46, 9.47], [9.26, 8.41, 8.89, 3.94])],
+)
+def test_four_rows_do_not_all_condemn_each_other(kernel, x, y):
+    assert RobustRegressor(kernel).fit(np.c_[x], y).outliers_.sum() <= 1
 
 
 def test_too_few_rows_are_refused(rng):

@@ -91,7 +91,10 @@ def test_outliers_that_agree_are_likelier_than_unrelated_ones():
 
 
 def test_shape_matches_scipys_johnson_distribution():
-    shape, reference = Shape(0.8, 0.0, 0.0, 1.3), stats.johnsonsu(0, 1 / 0.8, scale=1.3)
+    shape, reference = (
+        Shape(0.8, 0.0, 0.0, 1.3, np.inf, np.zeros(0)),
+        stats.johnsonsu(0, 1 / 0.8, scale=1.3),
+    )
     assert shape.quantile(stats.norm.ppf(0.99)) == pytest.approx(reference.ppf(0.99))
     residuals = np.array([1e-3, 1, 5, 20])
     pull = (reference.logpdf(residuals - 1e-5) - reference.logpdf(residuals + 1e-5)) / residuals

@@ -7,15 +7,9 @@ import numpy as np
 
 from robust_core.arrays import Array, Mask, Standardiser
 from robust_core.automatic.ridge import gram
+from robust_core.automatic.units import standardised
 
 MIN_EIGENVALUE = 1e-12  # relative to the largest: below it, a direction is rounding error
-FARTHEST = 1e30  # robust SDs; values beyond are all equally wild, and their squares stay finite
-
-
-def standardised(standardiser: Standardiser, values: Array) -> Array:
-    with np.errstate(over="ignore"):
-        scaled = standardiser.transform(values)
-    return np.clip(scaled, -FARTHEST, FARTHEST, out=scaled)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +54,9 @@ class LineBasis:
     def identified(self) -> Mask:
         """For the intercept and each slope, whether the data fix its value."""
         directions = self.matrix[:, 1:] / np.linalg.norm(self.matrix[:, 1:], axis=0)
+        # The intercept is the fit at X = 0, so what matters is the way there from the centre.
         origin = self.offset[1:] @ np.linalg.pinv(self.matrix[:, 1:])
         origin -= self.standardiser.centre / self.standardiser.spread
         terms = np.vstack([origin, np.eye(len(origin))])
         missed = terms - terms @ directions @ directions.T
-        return np.linalg.norm(missed, axis=1) <= 1e-6 * np.maximum(np.linalg.norm(terms, axis=1), 1)
+        return np.abs(missed).max(axis=1) <= 1e-6 * np.maximum(np.abs(terms).max(axis=1), 1)

@@ -7,13 +7,14 @@ import numpy as np
 
 from robust_core.arrays import Array, Mask, Standardiser
 from robust_core.automatic.fit import AutomaticFit
-from robust_core.automatic.line.basis import LineBasis, standardised
+from robust_core.automatic.line.basis import LineBasis
 from robust_core.automatic.line.rivals import Account
 from robust_core.automatic.line.sample import Sample
 from robust_core.automatic.ridge import quadratic_form
 from robust_core.automatic.sample import sample_standardised
 from robust_core.automatic.scale import BISQUARE_REACH
 from robust_core.automatic.trust import REMOTE_FACTOR, SUSPECT_LEVEL, cutoff
+from robust_core.automatic.units import standardised
 from robust_core.objective.problem import Problem, alternate
 
 FEWEST_SEARCHED, MOST_SEARCHED = 400, 1500  # within these limits, a fifth of the rows is searched

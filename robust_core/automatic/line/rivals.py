@@ -24,7 +24,7 @@ FIRM = 2.0  # a row is only in doubt while an account this close to the best tru
 
 
 class Account(NamedTuple):
-    """The rows to trust, those on which a close rival disagrees, and the residuals from their fit."""
+    """The rows to trust, those on which a close rival disagrees, and the fit's residuals."""
 
     trusted: Mask
     contested: Mask
@@ -52,9 +52,12 @@ def _log_likelihood(rows: Rows, settled: Judgement, index: int, weights: Array) 
     trusted, residuals = settled.trusted[index], settled.fit.residuals[index]
     inside, outside = weights * trusted, weights[~trusted]
     dof = inside @ settled.fit.slack[index]
-    if dof < 0.5 or inside.sum() < MIN_TRUSTED_SHARE * weights.sum():
+    sd = max(np.sqrt(inside @ residuals**2 / max(dof, 0.5)), rows.resolution)
+    # An exact fit is likelier than anything else, so it needs a true majority.
+    needed = 0.5 if sd == rows.resolution else MIN_TRUSTED_SHARE
+    share = min(np.average(trusted, weights=each) for each in (weights, rows.weights))
+    if dof < 0.5 or share <= needed:
         return -np.inf
-    sd = max(np.sqrt(inside @ residuals**2 / dof), rows.resolution)
     noise = gammaln(dof / 2) - dof / 2 * np.log(np.pi * dof * sd**2)
     strays = stray_log_likelihood(residuals[~trusted] / sd, outside, weights.sum())[-1]
     strays -= outside.sum() * (np.log(sd) + STRAY_COST)

@@ -9,7 +9,7 @@ from robust_core.arrays import Array, Mask
 from robust_core.automatic.line.rivals import Account, likeliest_account
 from robust_core.automatic.line.search import Search
 from robust_core.automatic.line.starts import starting_subsets
-from robust_core.automatic.line.ties import PRECISION, resolution
+from robust_core.automatic.line.ties import PRECISION, placeholder_weights, resolution
 from robust_core.automatic.row_weights import crowding, outlyingness
 from robust_core.automatic.scale import BISQUARE_REACH, rough_scale
 from robust_core.automatic.trust import Rows
@@ -32,7 +32,7 @@ class Sample:
     @classmethod
     def of(cls, Z: Array, design: Array, y: Array, weights: Array) -> Self:
         """`Z` and `y` are standardised, and `design` is the basis at `Z`."""
-        uncrowded = weights * crowding(Z)
+        uncrowded = weights * crowding(Z) * placeholder_weights(y)
         distance = outlyingness(Z, uncrowded)
         search = Search(design, y, uncrowded / np.maximum(1, distance), PRECISION)
         residuals = search.residuals(search.median_plane())

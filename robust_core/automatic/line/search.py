@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from robust_core.arrays import Array, Mask
-from robust_core.automatic.ridge import BLOCK_CELLS, regularised
+from robust_core.automatic.ridge import BLOCK_CELLS, gram, regularised
 from robust_core.automatic.scale import closeness, rescaled, rough_scale, s_scale
 
 TRIMMING_STEPS = 3
@@ -14,6 +14,7 @@ ALIKE = 0.7  # halves that share this much of their weight lead to the same mini
 MAX_POLISHING_STEPS = 12
 POLISHED = 2e-3  # the relative change in the S-scale at which polishing stops
 MEDIAN_STEPS = 5
+MEDIAN_BEND = 0.3  # in scales: within it the absolute loss is rounded, as in Huber's
 # Rows outside a subset keep this much pull, so a category that it misses is fitted by its median.
 FAINT = 1e-7
 
@@ -38,7 +39,7 @@ class Search:
         residuals = self.y[None]
         for _ in range(MEDIAN_STEPS):
             distance = np.abs(residuals)
-            bend = 0.3 * rough_scale(distance**2, self.breakdown) + self.resolution
+            bend = MEDIAN_BEND * rough_scale(distance**2, self.breakdown) + self.resolution
             coef = self._solve(bend / np.maximum(distance, bend))
             residuals = self.residuals(coef)
         return coef[0]
@@ -58,7 +59,7 @@ class Search:
 
     def minimum(self, halves: Mask) -> tuple[Array, float]:
         """The coefficients and S-scale of the best local minimum reached from these subsets."""
-        coef = self._solve(halves + FAINT / (1 + np.abs(self.y)))
+        coef = self._solve(halves + _faint(self.y**2))
         squares = self.residuals(coef) ** 2
         scale = self._rescaled(squares, rough_scale(squares, self.breakdown))
         for _ in range(MAX_POLISHING_STEPS):
@@ -80,13 +81,14 @@ class Search:
 
     def _concentrated(self, subsets: Mask) -> tuple[Mask, Array]:
         """Refit to the best-fitted half of the weight (Rousseeuw and Van Driessen, 2006)."""
-        pull = FAINT / (1 + np.abs(self.y))
+        pull = _faint(self.y**2)
         for _ in range(TRIMMING_STEPS):
             squares = self.residuals(self._solve(subsets + pull)) ** 2
             subsets, pull = squares <= self._trimming_point(squares), _faint(squares)
         return subsets, ((squares * subsets) @ self.weights) / (subsets @ self.weights)
 
     def _trimming_point(self, squares: Array) -> Array:
+        """The squared residual within which each fit has half the weight, and enough rows."""
         order = np.argsort(squares, axis=1)
         wanted = (1 - self.breakdown) * self.weights.sum()
         last = (np.cumsum(self.weights[order], axis=1) >= wanted).argmax(axis=1)
@@ -101,15 +103,11 @@ class Search:
 
     def _solve(self, eta: Array) -> Array:
         """One weighted least-squares fit for each row of `eta`."""
-        weights, columns = eta * self.weights, self.design.T
-        size = max(BLOCK_CELLS // self.design.size, 1)
-        grams = [
-            (columns * weights[at : at + size, None]) @ self.design
-            for at in range(0, len(weights), size)
-        ]
+        weights = eta * self.weights
         moments = (weights * self.y) @ self.design
-        return np.linalg.solve(regularised(np.concatenate(grams)), moments[..., None])[..., 0]
+        return np.linalg.solve(regularised(gram(self.design, weights)), moments[..., None])[..., 0]
 
 
 def _faint(squares: Array) -> Array:
+    """The weights of a least absolute fit, too small to matter where other rows have a say."""
     return FAINT / np.sqrt(squares + 0.01)

@@ -1,4 +1,4 @@
-"""Tells a response with many ties from one that follows a line exactly."""
+"""Ties in the response: placeholders, coarse scales and floors, none of which is an exact fit."""
 
 import numpy as np
 
@@ -10,12 +10,21 @@ BOUNDED_SHARE = 0.25  # and this share must be on one side of a level line
 STEP_TO_SD = 0.4  # puts a row that is one step off at 2.5 SDs, where it is never an outlier
 
 
+def placeholder_weights(y: Array) -> Array:
+    """Makes the commonest responses, while they are a minority, count no more than the next.
+
+    Rows that hold a placeholder such as 0 lie exactly on a level line, which would win the search.
+    """
+    _, which, counts = np.unique(y, return_inverse=True, return_counts=True)
+    return np.minimum(1, np.sort(counts[which])[(len(y) - 1) // 2] / counts[which])
+
+
 def resolution(y: Array, residuals: Array) -> float:
     """The smallest noise SD that the standardised response `y` can show.
 
     Half the rows can lie exactly on a line without the others being wrong. That happens on a
-    coarse scale, such as ratings, where many others are off by no more than the usual step between
-    two values; and at a floor or ceiling, such as sales of zero.
+    coarse scale, such as ratings, where many others are off by the same amounts, no more than the
+    usual step between two values; and at a floor or ceiling, such as sales of zero.
     """
     distance = np.abs(residuals)
     off = distance > 100 * PRECISION
@@ -24,9 +33,14 @@ def resolution(y: Array, residuals: Array) -> float:
     values, counts = np.unique(y, return_counts=True)
     steps = np.sort(np.repeat(np.diff(values), np.minimum(counts[1:], counts[:-1])))
     near = off & (distance <= 1.001 * steps[(len(steps) - 1) // 2])
-    if near.sum() > max(ROUNDED_SHARE * len(y), 2):
+    if near.sum() > max(ROUNDED_SHARE * len(y), 2) and _repeat(distance[near]):
         return STEP_TO_SD * median(distance[near])
     at_bound = (y[~off] == values[0]).all() or (y[~off] == values[-1]).all()
     if at_bound and off.sum() > max(BOUNDED_SHARE * len(y), 2):
         return STEP_TO_SD * float(np.quantile(distance[off], 0.75))
     return PRECISION
+
+
+def _repeat(distances: Array) -> bool:
+    """Whether these take only a few values, as rounding errors do and mistakes do not."""
+    return 2 * len(np.unique(np.round(distances / distances.max(), 3))) <= len(distances)

@@ -7,7 +7,6 @@ import numpy as np
 
 from robust_core.arrays import Array, Indices, Mask, Standardiser, median
 from robust_core.automatic.fit import AutomaticFit
-from robust_core.automatic.line.basis import standardised
 from robust_core.automatic.noise.model import Noise
 from robust_core.automatic.noise.second_plane import apart_from_second_plane
 from robust_core.automatic.noise.shape import best_shape, unusual_shape
@@ -15,6 +14,7 @@ from robust_core.automatic.noise.spread import Spread, uneven_along
 from robust_core.automatic.ridge import Ridge
 from robust_core.automatic.sample import evenly_along
 from robust_core.automatic.trust import FIRST_ALARM, Judgement, Rows
+from robust_core.automatic.units import in_data_units, standardised
 
 ROUNDS = 3
 SAMPLE_ROWS = 3000  # are enough to see an uneven spread, or to try a log scale
@@ -49,7 +49,9 @@ def learn_noise(
 ) -> Learnt:
     """Take the noise as even and Gaussian, unless the residuals clearly say otherwise."""
     response = _response_units(y[model.trusted], model.resolution)
-    resolution = (max(model.resolution, DIGITS * abs(response.centre)) / response.spread).item()
+    resolution = float(
+        max(model.resolution, DIGITS * np.abs(y[model.trusted]).max()) / response.spread
+    )
     rows = Rows(model.design, standardised(response, y), weights, resolution, kept=kept)
     rows = _under(model, rows)
     learnt = Learnt(model, response, rows, rows.settle(model.trusted), Noise())
@@ -61,10 +63,6 @@ def learn_noise(
     if learnt.noise.description and _log_helps(learnt, y):
         return replace(learnt, noise=replace(learnt.noise, log_helps=True))
     return learnt
-
-
-def in_data_units(response: Standardiser, values: Array) -> Array:
-    return response.centre + response.spread * values
 
 
 def _response_units(trusted: Array, resolution: float) -> Standardiser:
@@ -114,7 +112,8 @@ def _with_shape(gaussian: Learnt) -> Learnt:
     majority of the remote rows, they stay out.
     """
     rows, judgement = gaussian.rows, gaussian.judgement
-    shape = unusual_shape(judgement.studentised[~judgement.remote])
+    ordinary = ~judgement.remote
+    shape = unusual_shape(judgement.studentised[ordinary])
     if shape is None:
         return gaussian
     wild = judgement.remote & ~judgement.trusted
@@ -126,7 +125,7 @@ def _with_shape(gaussian: Learnt) -> Learnt:
             residuals = judgement.studentised
             plausible = rows.allowed((low <= residuals) & (residuals <= high) & ~wild)
             judgement = rows.judge(plausible * np.maximum(shape.weights(residuals), rows.kept))
-        shape, _ = best_shape(judgement.studentised[~judgement.remote])
+        shape, _ = best_shape(judgement.studentised[ordinary])
     return replace(gaussian, judgement=judgement, noise=replace(gaussian.noise, shape=shape))
 
 
@@ -134,15 +133,16 @@ def _log_helps(learnt: Learnt, y: Array) -> bool:
     """Box and Cox's (1964) comparison, for the log of the response alone or of both sides."""
     if (y[learnt.judgement.trusted] <= 0).any():
         return False
-    sample, rows, unit = learnt.trusted_sample, learnt.rows, learnt.response.spread
-    design, fitted, y = rows.design[sample], learnt.fitted[sample] / unit, y[sample] / unit
-    logs = np.log(y)
+    sample, rows = learnt.trusted_sample, learnt.rows
+    design, fitted = rows.design[sample], learnt.fitted[sample]
+    logs = np.log(y[sample])
 
     def scatter(values: Array) -> float:
-        fit = Ridge.fit(design, values - values.mean(), np.ones(len(y)), rows.penalty)
+        fit = Ridge.fit(design, values - values.mean(), np.ones(len(sample)), rows.penalty)
         return float(fit.residuals.std())
 
     logged = scatter(logs)
     if (fitted > 0).all():
         logged = min(logged, float((logs - np.log(fitted)).std()))
-    return bool(logged * np.exp(logs.mean() + LOG_EVIDENCE / len(y)) < scatter(y))
+    logged *= np.exp(logs.mean() + LOG_EVIDENCE / len(sample))
+    return bool(logged < scatter(rows.y[sample]) * learnt.response.spread)

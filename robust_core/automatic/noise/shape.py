@@ -23,6 +23,7 @@ GROUP_SHARE = 0.03  # of the rows: fewer outliers than this may be the tail's ow
 MIN_ROWS = 30  # fewer cannot tell a heavy tail from a few outliers
 MAX_ROWS = 3000  # evenly ranked residuals stand in for the rest
 SHOULDER = (2.8, 6.0)  # in SDs: where heavy tails put rows, and neither noise nor blunders do
+MAX_ANGLE = 50  # its sinh is beyond any noise, and still far from overflow
 MATCHED = np.linspace(0.04, 0.96, 15)  # the quantiles that fix a shape's centre and width
 
 
@@ -34,10 +35,9 @@ class Shape:
     skew: float
     centre: float
     width: float
-    reach: float = np.inf
+    reach: float
     """The size from which residuals are a group of outliers, apart from the tail."""
-
-    observed: Array = field(default_factory=lambda: np.zeros(0), repr=False)
+    observed: Array = field(repr=False)
     """The residuals that it was fitted to, without the outliers."""
 
     @property
@@ -48,7 +48,8 @@ class Shape:
 
     def quantile(self, score: Array) -> Array:
         """The studentised residual that is as rare as the Gaussian `score`."""
-        return self.centre + self.width * np.sinh(self.tail * score + self.skew)
+        angle = np.clip(self.tail * score + self.skew, -MAX_ANGLE, MAX_ANGLE)
+        return self.centre + self.width * np.sinh(angle)
 
     def weights(self, studentised: Array) -> Array:
         """The maximum-likelihood weights under heavy tails.
@@ -97,7 +98,7 @@ def best_shape(studentised: Array) -> tuple[Shape, float]:
     below = np.concatenate([[0], np.cumsum(suspects < 0)])
 
     dropped = np.full(len(TAILS), np.count_nonzero(np.abs(suspects) > 2 * SHOULDER[1]))
-    for _ in range(2):
+    for _ in range(2):  # fit each shape to what it keeps, then let it choose again
         centres, widths = _matched(values, below[dropped], dropped - below[dropped])
         scores = _with_strays(_log_density(by_size, centres, widths), strays)
         dropped = scores.argmax(axis=1)

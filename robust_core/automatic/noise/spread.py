@@ -19,6 +19,7 @@ BEND_EVIDENCE = 6
 MIN_ROWS = 25
 MAX_KNOTS = 9
 STEADY_KNOTS, BENDING_KNOTS = 1 / 4, 2 / 3  # times the square root of the rows
+MIN_HEIGHT = 1e-4  # of the overall SD, for a group of rows with no noise at all
 STEPS = 12
 
 
@@ -99,6 +100,7 @@ def _likeliest_heights(knots: Array, driver: Array, squares: Array) -> Array:
     for _ in range(STEPS):
         spread = heights[left] * (1 - onward) + heights[left + 1] * onward
         heights[:-1] *= np.sqrt(by_knot(squares / spread**3) / by_knot(1 / spread))
+        heights = np.maximum(heights, MIN_HEIGHT)
     return heights[:-1]
 
 
