@@ -47,8 +47,9 @@ class Assessment:
     @classmethod
     def of(cls, design: Design, estimator: Any, held_out: Mask, false_alarm: float) -> Self:
         """Fit a copy of the estimator. Rows that are `held_out` are judged, but have no say."""
-        kept = design.edits.kept[design.positions]
-        model = clone(estimator).fit(design.X, design.y, sample_weight=1.0 - held_out, trusted=kept)
+        model = clone(estimator).fit(
+            design.X, design.y, sample_weight=1.0 - held_out, trusted=design.kept
+        )
         fitted = model.predict(design.X)
         if not isinstance(model, RobustRegressor):
             return cls._by_residuals(design, model, fitted, held_out, false_alarm)
@@ -71,7 +72,7 @@ class Assessment:
         cls, design: Design, model: Any, fitted: Array, held_out: Mask, false_alarm: float
     ) -> Self:
         """The papers' estimators flag nothing themselves, so their residuals are tested here."""
-        X, y, open_to_doubt = design.X.to_numpy(), design.y.to_numpy(), ~model.trusted_
+        X, y, open_to_doubt = design.X.to_numpy(), design.y.to_numpy(), ~design.kept
         residuals, rows = y - fitted, len(y)
         freedom = rows - X.shape[1] - 1
         scale = float(s_scale(residuals, np.ones(rows))) * np.sqrt(rows / freedom)

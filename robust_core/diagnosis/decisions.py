@@ -94,8 +94,8 @@ def _corrected(column: str, cells: pd.Series, new: dict[int, Any]) -> pd.Series:
     given = pd.Series(list(new.values()), dtype=object).replace("", None)
     if holds_numbers(cells):
         values, kind = pd.Series(as_floats(given)), "number"
-        fits_type = cells.dtype.kind == "f" or (values.abs().lt(2**53) & (values % 1 == 0)).all()
-        cells = cells.astype(np.result_type(cells.dtype.type, np.int64) if fits_type else float)
+        whole = cells.dtype.kind != "f" and (values.abs().lt(2**53) & (values % 1 == 0)).all()
+        cells = cells.astype(np.int64 if whole and not cells.hasnans else float)
     elif holds_dates(cells):
         values, kind = Date(column, cells.min()).parse(given), "date"
     else:

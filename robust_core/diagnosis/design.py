@@ -83,6 +83,11 @@ class Design:
         values = self.target.to_scale(self.numbers[self.response])
         return pd.Series(values, self.X.index, name=self.target.names[0])
 
+    @cached_property
+    def kept(self) -> Mask:
+        """The usable rows that the user has vouched for."""
+        return self.edits.kept[self.positions]
+
     def expand(self, numbers: Mapping[str, Array]) -> pd.DataFrame:
         """Rows like those of `X`, from one array of numbers per feature."""
         blocks = [encoding.expand(numbers[name]).T for name, encoding in self.encodings.items()]

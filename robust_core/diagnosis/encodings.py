@@ -11,7 +11,7 @@ import pandas as pd
 from robust_core.arrays import Array
 from robust_core.limits import MAX_LEVELS, check_limit
 
-LARGEST_NUMBER = 1e100  # the squares of anything much larger overflow
+LARGEST_NUMBER = 1e100  # its square still fits a float; what is less than its inverse counts as 0
 _DAY = pd.Timedelta(days=1)
 
 
@@ -26,7 +26,10 @@ def holds_dates(cells: pd.Series) -> bool:
 def as_floats(cells: pd.Series) -> Array:
     """The cells as floats, with NaN for those that are blank, not numbers or too large."""
     numbers = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-    return np.where(np.abs(numbers) <= LARGEST_NUMBER, numbers, np.nan)
+    sizes = np.abs(numbers)
+    return np.where(
+        sizes <= LARGEST_NUMBER, np.where(sizes < 1 / LARGEST_NUMBER, 0, numbers), np.nan
+    )
 
 
 @dataclass(frozen=True)
@@ -104,11 +107,14 @@ class Date(Encoding):
     def numbers(self, cells: pd.Series) -> Array:
         if not holds_dates(cells):
             cells = self.parse(cells)
-        # Microseconds span any two dates, where a difference in nanoseconds can overflow.
-        return as_floats((cells.dt.as_unit("us") - self.origin.as_unit("us")) / _DAY)
+        return as_floats((cells.dt.as_unit("us") - self._start) / _DAY)
 
     def cells(self, numbers: Array) -> Any:
-        return (self.origin + pd.to_timedelta(np.round(numbers * 86_400e3), unit="ms")).array
+        return (self._start + pd.to_timedelta(np.round(numbers * 86_400e3), unit="ms")).array
+
+    @property
+    def _start(self) -> pd.Timestamp | pd.Timedelta:
+        return self.origin.as_unit("us")  # a difference of two dates can overflow nanoseconds
 
     def parse(self, cells: pd.Series) -> pd.Series:
         """Typed values as dates in the column's time zone; NaT where they are none."""

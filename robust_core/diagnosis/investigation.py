@@ -71,7 +71,7 @@ def _wild_rows(design: Design) -> Mask:
         if isinstance(encoding, Number):
             values = design.numbers[name]
             wild |= _wild_values(encoding.to_scale(values), is_placeholder(values, small_too=False))
-    wild &= ~design.edits.kept[design.positions]
+    wild &= ~design.kept
     return wild & ((~wild).sum() >= _ROWS_PER_COEFFICIENT * (design.X.shape[1] + 1))
 
 

@@ -58,7 +58,7 @@ def _plain_reasons(assessment: Assessment, residual: Any, blames: dict[int, Blam
     for rows, ending in (
         (unsearched, ""),
         (assessment.doubtful, ": too little for a firm verdict"),
-        (design.edits.kept[design.positions], ", and you have kept it"),
+        (design.kept, ", and you have kept it"),
     ):
         reasons[rows] = [off_by(design.response, value) + ending for value in residual[rows]]
     return reasons

@@ -30,12 +30,11 @@ _WORD = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*")  # "PlanB" has
 def possible_misspellings(design: Design) -> Misspellings:
     """The rare levels that are one slip of the fingers from a common one."""
     found: Misspellings = {}
-    kept = design.edits.kept[design.positions]
     for name, category in design.encodings.items():
         if isinstance(category, Category):
             codes = design.numbers[name].astype(int)
             counts = dict(zip(category.levels, np.bincount(codes), strict=True))
-            vouched_for = set(category.cells(np.unique(codes[kept])))
+            vouched_for = set(category.cells(np.unique(codes[design.kept])))
             near = _near_commoner_levels(counts)
             found |= {(name, level): near[level] for level in near if level not in vouched_for}
     return found

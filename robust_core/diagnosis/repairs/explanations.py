@@ -27,6 +27,7 @@ _WRONG_LEVEL_SHARE = 0.1
 # Shares of all faults: a row may be off the fit with nothing mistyped at all.
 _ODD_RESPONSE_SHARE = 0.1
 _OTHER_KIND_SHARE = 0.1
+_ODD_FEATURES = 0.4  # the share of features that are unusual in a row of another kind
 
 _SWAP_REACH = 6  # columns
 _MOST_LEVELS_TRIED = 20
@@ -66,14 +67,17 @@ def explain(suspects: Suspects, partners: Indices) -> list[Explanation]:
     """Every explanation of every suspect."""
     design = suspects.design
     each = 1 / len(design.columns)
-    found = [*_wrong_response(suspects, each), _other_kind(suspects), *_swaps(suspects, each)]
-    for name in design.columns:
+    numeric = [name for name in design.features if name in suspects.profiles]
+    unusual = {name: _log_unusual(suspects, name) for name in numeric}
+    found = [*_wrong_response(suspects, each), _other_kind(suspects, unusual)]
+    found += _swaps(suspects, each)
+    for name, encoding in design.columns.items():
+        if isinstance(encoding, Category):
+            found += _wrong_levels(suspects, encoding, each)
         if name in suspects.profiles:
             found += _slips(suspects, name, each)
-        if name in suspects.profiles and name != design.response:
-            found += _wrong_feature(suspects, name, each)
-        if isinstance(encoding := design.encodings.get(name), Category):
-            found += _wrong_levels(suspects, encoding, each)
+        if name in unusual:
+            found += _wrong_feature(suspects, name, each, unusual[name])
     found += list(_trades(suspects, partners, found, each))
     return [explanation for explanation in found if len(explanation.rows)]
 
@@ -156,14 +160,14 @@ def _wrong_response(suspects: Suspects, each: float) -> Iterator[Explanation]:
     yield _placeholder(suspects, name, each, np.zeros(len(fitting)), fitting)
 
 
-def _wrong_feature(suspects: Suspects, name: str, each: float) -> Iterator[Explanation]:
-    profile = suspects.profiles[name]
+def _wrong_feature(
+    suspects: Suspects, name: str, each: float, unusual: Array
+) -> Iterator[Explanation]:
     likelihood, fitting = _without_feature(suspects, name)
     likelihood += suspects.dependence.log_gain(suspects.all, {name: fitting})
     likelihood -= suspects.log_density(name)
-    wild = profile.log_wild_density(suspects.written[name])
     fault = Fault(Kind.UNKNOWN, (name,), _UNKNOWN_SHARE * each)
-    yield Explanation(fault, suspects.all, likelihood + wild, fitting)
+    yield Explanation(fault, suspects.all, likelihood + unusual, fitting)
     yield _placeholder(suspects, name, each, likelihood, fitting)
 
 
@@ -194,23 +198,25 @@ def _without_feature(suspects: Suspects, name: str) -> tuple[Array, Array]:
     return logsumexp(bands, axis=0) - np.log(_BANDS) + target.log_slope(written), fitting
 
 
-def _other_kind(suspects: Suspects) -> Explanation:
+def _other_kind(suspects: Suspects, unusual: dict[str, Array]) -> Explanation:
     """The row belongs with other suspects, or with nothing in the table."""
     target = suspects.design.target
     alike = _log_among_others(suspects.residuals, suspects.noise)
     alike += target.log_slope(suspects.written[target.column])
     likelihood = np.logaddexp(alike, _log_gross_error(suspects)) - np.log(2)
-    for name in suspects.design.features:
-        if profile := suspects.profiles.get(name):
-            written, usual = suspects.written[name], suspects.log_density(name)
-            alike = _log_among_others(profile.standardised(written), _TIGHTEST_GROUP)
-            unusual = np.logaddexp(
-                alike + profile.log_stretch(written), profile.log_wild_density(written)
-            )
-            # Each feature is as usual, or in one case out of five each, alike or wild.
-            likelihood += np.logaddexp(np.log(0.6), np.log(0.2) + unusual - usual)
+    for name, density in unusual.items():
+        odd = np.log(_ODD_FEATURES) + density - suspects.log_density(name)
+        likelihood += np.logaddexp(np.log(1 - _ODD_FEATURES), odd)
     fault = Fault(Kind.UNKNOWN, (), _OTHER_KIND_SHARE)
     return Explanation(fault, suspects.all, likelihood, np.full(len(likelihood), np.nan))
+
+
+def _log_unusual(suspects: Suspects, name: str) -> Array:
+    """The density of a feature's cell that is not right: it is like other suspects', or wild."""
+    profile, written = suspects.profiles[name], suspects.written[name]
+    alike = _log_among_others(profile.standardised(written), _TIGHTEST_GROUP)
+    alike += profile.log_stretch(written)
+    return np.logaddexp(alike, profile.log_wild_density(written)) - np.log(2)
 
 
 def _log_gross_error(suspects: Suspects) -> Array:

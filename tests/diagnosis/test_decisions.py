@@ -1,0 +1,159 @@
+"""Keeping, excluding and correcting rows, and the estimates that follow."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+
+from robust_core import Decision, KernelGMRegressor, VariationalRegressor, diagnose
+
+FORMULA = "cost ~ C(depot, Treatment('North')) + kg + km"
+
+
+@pytest.fixture
+def spoiled(parcels):
+    parcels.loc[5, "cost"] *= 10
+    return parcels
+
+
+@pytest.mark.parametrize("estimator", [None, VariationalRegressor(), KernelGMRegressor()])
+def test_a_kept_row_counts_in_the_fit(spoiled, estimator):
+    before = diagnose(spoiled, "cost", estimator=estimator)
+    after = diagnose(spoiled, "cost", estimator=estimator, decisions=[Decision(5, "keep")])
+    assert before.rows.loc[5, "outlier"]
+    assert list(after.rows.loc[5, ["outlier", "eta", "decision"]]) == [False, 1, "keep"]
+    pull = smf.ols(FORMULA, spoiled).fit().fittedvalues[5] - before.rows.loc[5, "fitted"]
+    assert after.rows.loc[5, "fitted"] - before.rows.loc[5, "fitted"] > pull / 2
+
+
+def test_keeping_a_wild_row_gets_no_other_row_flagged(spoiled):
+    assert not diagnose(spoiled, "cost", decisions=[Decision(5, "keep")]).rows["outlier"].any()
+
+
+def test_keeping_a_misspelt_row_makes_its_category_genuine(parcels):
+    parcels.loc[0, "depot"] = "Nrth"
+    result = diagnose(parcels, "cost", decisions=[Decision(0, "keep")])
+    assert "depot = Nrth" in result.coefficients().index
+    assert not result.rows["outlier"].any()
+
+
+def test_an_excluded_row_is_as_if_it_were_not_there(spoiled):
+    result = diagnose(spoiled, "cost", decisions=[Decision(7, "exclude")])
+    without = diagnose(spoiled.drop(index=7), "cost")
+    assert list(result.rows.loc[7, ["kind", "reason"]]) == ["left out", "Excluded by you"]
+    pd.testing.assert_series_equal(result.rows["fitted"].drop(index=7), without.rows["fitted"])
+    assert 7 not in result.cleaned().index
+
+
+def test_accepting_suggestions_mends_the_rows_and_leaves_the_table_alone(deliveries):
+    before = deliveries.table.frame.copy()
+    result = diagnose(deliveries.table, "cost", decisions=deliveries.suggested())
+    unsure = deliveries.rows["outlier"] & deliveries.rows["suggestion"].isna()
+    assert result.rows["outlier"].equals(unsure)
+    assert result.cleaned().loc[69, "depot"] == "North"
+    pd.testing.assert_frame_equal(result.table.frame, before)
+
+
+def test_later_decisions_win_and_the_log_holds_their_net_effect(spoiled):
+    decisions = [
+        Decision(9, "exclude"),
+        Decision(9, "keep"),
+        Decision(5, "correct", "cost", 1),
+        Decision(5, "correct", "Cost", "150.5"),
+    ]
+    changes = diagnose(spoiled, "cost", decisions=decisions).changes()
+    assert changes[["file_row", "action", "column", "old", "new"]].to_numpy().tolist() == [
+        [6, "correct", "cost", spoiled.loc[5, "cost"], 150.5],
+        [10, "keep", None, None, None],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cells", "typed", "stored"),
+    [
+        (np.arange(120) % 7, 2.5, 2.5),
+        (np.arange(120, dtype=np.uint8), -300, -300),
+        (pd.array([None, *range(119)], "Int64"), 4, 4),
+        (pd.Categorical(["a", "b"] * 60), "c", "c"),
+        (
+            pd.date_range("2020", periods=120, tz="UTC"),
+            "2021-03-04",
+            pd.Timestamp("2021-03-04T00Z"),
+        ),
+    ],
+)
+def test_a_correction_suits_its_column(parcels, cells, typed, stored):
+    decisions = [Decision(3, "correct", "extra", typed)]
+    result = diagnose(parcels.assign(extra=cells), "cost", decisions=decisions)
+    assert result.cleaned().loc[3, "extra"] == stored
+
+
+@pytest.mark.parametrize(
+    ("decision", "message"),
+    [
+        ((500, "keep"), "no row 500"),
+        ((1, "drop"), "Unknown action"),
+        ((1, "correct"), "needs the column"),
+        ((1, "correct", "kg", "heavy"), "“kg” needs a number"),
+        ((1, "correct", "kg", np.inf), "“kg” needs a number"),
+    ],
+)
+def test_impossible_decisions_are_refused(parcels, decision, message):
+    with pytest.raises(ValueError, match=message):
+        diagnose(parcels, "cost", decisions=[Decision(*decision)])
+
+
+def test_coefficients_beside_least_squares(spoiled):
+    table = diagnose(spoiled, "cost").coefficients()
+    everything, without = (
+        smf.ols(FORMULA, rows).fit() for rows in (spoiled, spoiled.drop(index=5))
+    )
+    np.testing.assert_allclose(table["least_squares"], everything.params)
+    np.testing.assert_allclose(table["moved"], everything.params - without.params)
+    np.testing.assert_allclose(table["coefficient"], without.params, rtol=0.01)
+
+
+def test_prediction_agrees_with_least_squares_on_the_sound_rows(spoiled):
+    values = {"depot": "East", "kg": 100, "km": 400}
+    prediction = diagnose(spoiled, "cost").predict(values | {"kg": "100"})
+    fit = smf.ols(FORMULA, spoiled.drop(index=5)).fit()
+    truth = fit.get_prediction(pd.DataFrame([values])).summary_frame().iloc[0]
+    assert prediction.value == pytest.approx(truth["mean"], abs=0.05)
+    assert prediction.confidence == pytest.approx(
+        truth[["mean_ci_lower", "mean_ci_upper"]].tolist(), abs=0.2
+    )
+    assert prediction.prediction == pytest.approx(
+        truth[["obs_ci_lower", "obs_ci_upper"]].tolist(), abs=0.2
+    )
+    assert prediction.outside == ["km"]
+
+
+def test_prediction_takes_a_date_and_answers_in_the_units_of_a_logged_response():
+    days = np.arange(60)
+    sales = 100 * np.exp(0.05 * days + np.random.default_rng(0).normal(0, 0.01, 60))
+    frame = pd.DataFrame({"day": pd.date_range("2024", periods=60), "sales": sales})
+    prediction = diagnose(frame, "sales", log=["sales"]).predict({"day": "2024-01-21"})
+    assert prediction.value == pytest.approx(100 * np.e, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"kg": 1, "km": 1}, "needs a value for “depot”"),
+        ({"depot": "West", "kg": 1, "km": 1}, "“depot” needs one of “East”, “North” or “South”"),
+        ({"depot": "East", "kg": "ten", "km": 1}, "“kg” needs a number"),
+    ],
+)
+def test_impossible_predictions_are_refused(deliveries, values, message):
+    with pytest.raises(ValueError, match=message):
+        deliveries.predict(values)
+
+
+def test_an_adopted_estimator_makes_the_fit_and_is_itself_left_unfitted(spoiled):
+    estimator = VariationalRegressor("l2", lam=1e-9)
+    result = diagnose(spoiled, "cost", estimator=estimator)
+    np.testing.assert_allclose(
+        result.rows["fitted"], smf.ols(FORMULA, spoiled).fit().fittedvalues, 1e-4
+    )
+    assert result.predict({"depot": "East", "kg": 100, "km": 100}).confidence is None
+    assert not hasattr(estimator, "theta_")
