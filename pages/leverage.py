@@ -76,7 +76,9 @@ def show_spectrum(data: Workspace, recipe: Recipe, reg: float) -> None:
     chart(
         figures.spectrum_figure(eigenvalues, reg),
         "Each eigenvalue says how much the rows vary along one direction of feature space. "
-        "Regularised leverage counts the directions above γ almost fully, and damps those below.",
+        "Regularised leverage counts the directions above γ almost fully, and damps those below."
+        + (recipe.kernel.kind == "linear")
+        * " The linear kernel has only one for each column.",
     )
 
 
@@ -91,15 +93,13 @@ def show_regularisation(data: Workspace, recipe: Recipe, reg: float) -> None:
 
 
 def show_full_rank(data: Workspace, recipe: Recipe, reg: float) -> None:
-    kind = str(recipe.kernel.kind)
-    if not KERNELS[kind].local:
-        kind = "laplacian"
-        recipe = replace(recipe, kernel=Kernel(kind))
-    parts = components(data, replace(recipe, fit_intercept=False))
+    kernel = recipe.kernel if recipe.kernel.local else Kernel("laplacian")
+    parts = components(data, replace(recipe, kernel=kernel, fit_intercept=False))
+    name = KERNELS[str(kernel.kind)].label
     chart(
         figures.by_rank_figure(parts, data.design.row_names),
         "Plain leverage adds up a row's shares of the kernel's principal components, and its "
-        f"shares of all of them make exactly 1. The {KERNELS[kind].label} kernel, drawn here, has "
+        f"shares of all of them make exactly 1. The {name} kernel, drawn here, has "
         "as many components as rows, so every line ends at 1: the fit could pass through every "
         "row, and none stands out. That is why leverage is regularised." + sampled(data, parts),
     )

@@ -15,7 +15,6 @@ from robust_core.estimators.penalised import PenalisedRegressor
 from robust_core.estimators.robust import RobustRegressor
 from robust_core.estimators.variational import VariationalRegressor
 from robust_core.kernels import Kernel
-from robust_core.leverage import is_local
 from robust_core.models.basis import Recipe
 from robust_core.models.tuning import Tuning
 from robust_core.objective.losses import LOSSES
@@ -54,7 +53,7 @@ class Choice:
 
     def recipe(self, tuning: Tuning) -> Recipe:
         gamma = tuning.recipe.kernel.gamma
-        if gamma is None or not is_local(tuning.recipe.kernel):
+        if gamma is None or not tuning.recipe.kernel.local:
             return tuning.recipe
         return tuning.recipe.with_gamma(gamma * self.sharpness)
 

@@ -9,7 +9,7 @@ from scipy.linalg import qr
 from sklearn.utils import check_array
 
 from robust_core.arrays import Array
-from robust_core.kernels import KERNELS, FeatureMap, GramFunction, Kernel
+from robust_core.kernels import FeatureMap, GramFunction, Kernel
 
 EXACT_ROWS = 2_000  # up to here every row is a landmark
 WORK_ALLOWED = 1e10  # rows × landmarks², which leaves about 300 landmarks to 100,000 rows
@@ -76,7 +76,7 @@ class FeatureSpace:
     @property
     def full_rank(self) -> bool:
         """Whether distinct rows always have independent features, as under a local kernel."""
-        return is_local(self.feature_map.kernel)
+        return self.feature_map.kernel.local
 
     @property
     def has_plain(self) -> bool:
@@ -130,10 +130,6 @@ class FeatureSpace:
         _, values, directions = np.linalg.svd(stacked / lengths, full_matrices=False)
         real = values > np.finfo(float).eps * max(features.shape)
         return directions[real].T / values[real] / lengths[:, None]
-
-
-def is_local(kernel: Kernel) -> bool:
-    return not callable(kernel.kind) and KERNELS[kernel.kind].local
 
 
 def _squared_lengths(vectors: Array) -> Array:

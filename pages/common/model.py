@@ -66,8 +66,10 @@ def model_controls() -> Choice:
         leverage_control()
     _choose(method=method, loss=loss, smoothing=smoothing, scale=scale)
     model = chosen_estimator()
-    gamma = "" if model.gamma is None else f", gamma = {model.gamma:.3g}"
-    st.caption(f"λ = {model.lam:.3g}, σ = {model.scale:.3g}{gamma}")
+    values = {"λ": model.lam, "σ": model.scale, "gamma": model.gamma}
+    st.caption(
+        ", ".join(f"{name}&nbsp;=&nbsp;{value:.3g}" for name, value in values.items() if value)
+    )
     return choice()
 
 

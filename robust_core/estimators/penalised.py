@@ -113,6 +113,10 @@ class PenalisedRegressor(Certifying):
         )
         # A numeric gamma, or a line's numeric λ, has its meaning in the units of X.
         unitless = choose_gamma or (self.kernel == "linear" and lam is None)
+        if self.standardise not in (True, False, "auto"):
+            raise ValueError(
+                f'standardise must be True, False or "auto", not {self.standardise!r}.'
+            )
         standardise = unitless if self.standardise == "auto" else self.standardise
         kernel = Kernel(self.kernel, gamma, self.degree)
         recipe = Recipe(kernel, standardise, self.fit_intercept, self.max_rank)

@@ -74,10 +74,10 @@ def spectrum_figure(eigenvalues: Array, reg: float) -> go.Figure:
     values = eigenvalues[:_MOST_EIGENVALUES]
     numbers = np.arange(1, len(values) + 1)
     size = theme.new_figure("Principal component")
-    marker = {"color": theme.ROBUST, "size": 7}
+    marker = {"color": theme.ROBUST, "size": 10}
     size.add_scatter(x=numbers, y=values, mode="markers", marker=marker, showlegend=False)
-    _add_guide(size, "Regularisation γ", [0.5, len(values) + 0.5], [reg, reg])
-    size.update_yaxes(type="log", exponentformat="power", minorloglabels="none")
+    _add_guide(size, "Regularisation γ", [0, len(values) + 1], [reg, reg])
+    size.update_yaxes(type="log", exponentformat="power", dtick=1 if values[-1] > 1e-6 else None)
     counted = theme.new_figure("Principal component")
     counted.add_bar(x=numbers, y=values / (values + reg), width=0.6, marker_color=theme.ROBUST)
     counted.update_traces(showlegend=False).update_yaxes(range=[0, 1.02])
@@ -111,7 +111,8 @@ def _add_rows(
     high = (leverage > high_leverage(leverage))[rows]
     ordinary = thin(figure, keep=high) & ~high
     figure.add_trace(markers.trace(np.flatnonzero(ordinary), "Ordinary", _ORDINARY))
-    figure.add_trace(markers.trace(np.flatnonzero(high), "High leverage", _HIGH))
+    if high.any():
+        figure.add_trace(markers.trace(np.flatnonzero(high), "High leverage", _HIGH))
 
 
 def _add_guide(figure: go.Figure, name: str, x: object, y: object) -> None:

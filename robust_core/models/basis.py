@@ -7,7 +7,6 @@ import numpy as np
 
 from robust_core.arrays import Array, Standardiser, weighted_median
 from robust_core.kernels import FeatureMap, Kernel
-from robust_core.leverage import is_local
 
 EXACT_ROWS = 1_000  # up to here a kernel is kept whole, unless a rank is asked for
 LARGE_TABLE_RANK = 100
@@ -45,7 +44,7 @@ class Recipe:
         whole = FeatureMap.fit(self.kernel, X, max(rank, FEWEST_LANDMARKS))
         if whole.landmarks is None or whole.projection is None or whole.projection.shape[1] <= rank:
             return whole
-        if is_local(self.kernel):
+        if self.kernel.local:
             # An isolated landmark would spend one of the few directions on itself alone.
             neighbours = self.kernel(whole.landmarks, whole.landmarks).sum(axis=1) - 1
             accompanied = neighbours >= min(np.median(neighbours), FEWEST_NEIGHBOURS)

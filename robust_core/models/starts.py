@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from robust_core.arrays import Array, Standardiser
-from robust_core.automatic.row_weights import crowding, outlyingness
+from robust_core.automatic.row_weights import FAR, crowding, outlyingness
 from robust_core.automatic.sample import sample_rows
 from robust_core.kernels import Kernel
-from robust_core.leverage import is_local
 from robust_core.objective.problem import Problem
 
 START_ROWS = 1_000
@@ -19,11 +18,11 @@ def sheltered_starts(problem: Problem, X: Array, kernel: Kernel) -> Iterator[Arr
     """Least-absolute fits, which resist wild responses, to rows chosen by their inputs alone."""
     used = np.flatnonzero(problem.weights)
     rows = used[sample_rows(X[used], problem.y[used], START_ROWS)]
-    Z = Standardiser.fit(X[rows]).transform(X[rows])
+    Z = Standardiser.fit(X[rows]).transform(X[rows]).clip(-FAR, FAR)
     absolute = replace(problem.on_rows(rows), loss="l1")
     uncrowded = crowding(Z)
     yield absolute.refit(uncrowded)
     # Under a local kernel, a fit to the central half says nothing about the rest.
-    if not is_local(kernel):
+    if not kernel.local:
         distance = outlyingness(Z, uncrowded)
         yield absolute.refit(uncrowded * (distance <= np.median(distance)))

@@ -18,7 +18,7 @@ from robust_core.models.basis import Basis, Recipe
 from robust_core.objective.losses import Loss
 
 GAMMAS = np.logspace(-2, 2, 13)  # on standardised columns, times their number
-GAMMA_DECADES = 0.7  # the SD of a prior on log₁₀ of those, so that an extreme one needs evidence
+GAMMA_DECADES = 0.5  # the SD of a prior on log₁₀ of those, so that an extreme one needs evidence
 GAMMA_ROWS = 200  # the width is chosen on a sample of this many rows
 RIDGES = np.logspace(-16, 1, 171)  # as a share of the features' total variance
 LEAST_NOISE = 1e-6  # of the response's spread: even an exact fit needs a positive scale
@@ -140,7 +140,12 @@ class Tuning:
 def _best_gamma(recipe: Recipe, Z: Array, y: Array, weights: Array, least_noise: float) -> float:
     """The gamma of highest marginal likelihood, for the columns Z as the kernel sees them."""
     sample = pick_landmarks(Z, GAMMA_ROWS)
-    Z, y, weights = Z[sample], y[sample], weights[sample]
+    # Rows with the same inputs often agree more than their neighbours do, which only a kernel of
+    # no width would explain. So they are merged into their mean.
+    Z, group = np.unique(Z[sample], axis=0, return_inverse=True)
+    totals = np.bincount(group, weights[sample])
+    y, weights = np.bincount(group, (weights * y)[sample]) / totals, totals
+    least_noise *= np.sqrt(len(Z) / len(sample))
 
     def deviance(gamma: float) -> float:
         basis = Basis.fit(replace(recipe.with_gamma(gamma), standardise=False), Z, y, weights)

@@ -53,7 +53,7 @@ def test_a_line_under_squared_loss_is_weighted_least_squares(curve):
 
 
 @pytest.mark.parametrize("leverage", ["plain", "regularised"])
-@pytest.mark.parametrize("distance", [1e2, 1e4, 1e8])
+@pytest.mark.parametrize("distance", [1e3, 1e5, 1e8])
 def test_leverage_weights_bound_the_pull_that_breaks_huber(leverage, distance):
     sample = generate("line", 50, share=0)
     X, y = np.vstack([sample.X, [[distance]]]), np.r_[sample.y, -distance]
@@ -63,7 +63,7 @@ def test_leverage_weights_bound_the_pull_that_breaks_huber(leverage, distance):
 
 
 def test_far_rows_that_mask_each_other_do_not_capture_the_start():
-    sample = generate("plane", 100, share=0.25, contamination="bad_leverage", features=3)
+    sample = generate("line", 100, share=0.35, contamination="bad_leverage")
     model = KernelGMRegressor(kernel="linear").fit(sample.X, sample.y)
     assert np.median(model.leverage_weights_[sample.planted]) == 1
     assert (model.eta_[sample.planted] == 0).all()

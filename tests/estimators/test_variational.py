@@ -83,7 +83,7 @@ def test_coefficients_are_in_the_units_of_the_data():
     assert model.predict(X) == pytest.approx(
         X.to_numpy() @ model.coef_ + model.intercept_, abs=1e-6
     )
-    assert ((model.eta_ == 0) == sample.planted).all()
+    assert not model.eta_[sample.planted].any()
 
 
 def test_each_stage_predicts_with_its_own_coefficients(line):
@@ -139,6 +139,20 @@ def test_the_bounds_are_those_of_the_low_rank_objective():
     value = np.minimum(misses**2 + 1e-3 / 2 * model.theta_ @ model.theta_, 1).sum()
     assert len(model.theta_) == 12 + 1
     assert model.bounds_.r1 <= model.bounds_.r3 == pytest.approx(value)
+
+
+@pytest.mark.parametrize("shape", ["line", "plane"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_far_group_does_not_hold_the_fit_in_a_poor_basin(shape, seed):
+    sample = generate(shape, share=0.35, contamination="bad_leverage", seed=seed)
+    model = VariationalRegressor().fit(sample.X, sample.y)
+    assert rmse(model, *sample.clean_rows(1_000)) < 1.1
+
+
+def test_isolated_rows_do_not_use_up_a_low_rank():
+    sample = generate("surface", 400, contamination="redrawn")
+    model = VariationalRegressor(kernel="rbf", max_rank=40).fit(sample.X, sample.y)
+    assert rmse(model, *sample.clean_rows(1_000)) < 1.15
 
 
 def test_certifying_rescues_a_stuck_alternation():

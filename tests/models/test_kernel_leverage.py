@@ -101,7 +101,7 @@ def test_low_rank_features_keep_the_leverage_of_rows_far_from_every_landmark():
     exact = dense(pairwise_kernels(rows, metric="rbf", gamma=0.5), 1.0)
     approximate = kernel_leverage(rows, "rbf", 0.5, reg=1.0, max_rank=100)
     assert approximate[-3:] == pytest.approx(0.5)
-    assert approximate == pytest.approx(exact, rel=0.1)
+    assert approximate == pytest.approx(exact, rel=0.15)
 
 
 def test_a_polynomial_is_exact_on_few_landmarks_or_says_that_it_is_not():

@@ -28,7 +28,7 @@ def scores(app):
 
 def test_it_opens_on_a_fit_that_rejects_the_giants(open_page):
     app = open_page("fit")
-    assert names(app) == ["Rows", "Least squares", "Clipped squares"]
+    assert names(app) == ["Rows", "Clipped squares", "Least squares"]
     assert scores(app)["Rows rejected"].to_dict() == {"Clipped squares": 4, "Least squares": 0}
 
 
@@ -68,7 +68,7 @@ def test_every_choice_draws_its_fit(open_page, key, options):
     app, drawn = open_page("fit", data="Belgian phone calls"), set()
     for option in options:
         app.selectbox(key=key).set_value(option).run()
-        drawn.add(json.dumps(figure(app)["data"][-1]))
+        drawn.add(json.dumps(figure(app)["data"][1]))
     assert len(drawn) == len(options)
 
 
