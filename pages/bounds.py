@@ -194,7 +194,7 @@ card, view = st.columns([1, 3], gap="medium")
 with card.container(border=True):
     model_controls()
 with view:
-    tabs = st.tabs(list(VIEWS), key="view", on_change="rerun", **IN_LINK)
+    tabs = st.tabs(list(VIEWS), key="bounds_tab", on_change="rerun", **IN_LINK)
     for tab, show in zip(tabs, VIEWS.values(), strict=True):
         if tab.open:
             with tab:

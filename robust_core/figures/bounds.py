@@ -49,7 +49,7 @@ def ladder_figure(bounds: Bounds, certificate: Certificate | None = None) -> go.
         figure,
         "optimum",
         [max(low, left), high],
-        f"{number(low)} to {number(high)}",
+        f"{number(low)}<br>  to {number(high)}",
         left,
         marker=ends | {"line": {"color": theme.TRUTH, "width": 3}},
         line={"color": theme.faded(theme.TRUTH, 0.6), "width": 12},

@@ -101,15 +101,18 @@ def _add_points(
 
 
 def _add_ground(figure: go.Figure, x: Array, y: Array, values: Array) -> None:
-    # Contours of the root of the height are evenly spaced around a minimum, and so show it.
-    depth, ticks = np.sqrt(values - values.min()), np.linspace(0, np.sqrt(np.ptp(values)), 5)
-    scale = {"tickvals": ticks, "ticktext": [f"{values.min() + tick**2:.3g}" for tick in ticks]}
+    # Colouring by the root of each value's rank shows wide bowls and narrow valleys alike.
+    levels = np.unique(values.astype(np.float32))
+    depth = np.sqrt(np.searchsorted(levels, values.astype(np.float32)) / len(levels))
+    ticks = np.linspace(0, 1, 5)
+    scale = {"tickvals": ticks, "ticktext": [f"{at:.3g}" for at in np.quantile(levels, ticks**2)]}
     figure.add_contour(
         x=x,
         y=y,
         z=depth.astype(np.float32),
         colorscale=theme.AMOUNT_SCALE,
-        ncontours=26,
+        ncontours=22,
+        opacity=0.85,
         line={"width": 0.5, "color": theme.faded(theme.REGULAR, 0.4)},
         colorbar=scale | {"title": {"text": "Objective", "side": "right"}, "thickness": 10},
         hoverinfo="skip",

@@ -61,6 +61,8 @@ class Landscape:
         """Where a descent ended, in words that can follow "From there,"."""
         best, steps = self.minima[0].value, len(descent.path) - 1
         after = f"after {steps} step{'s' * (steps != 1)}"
+        if steps and not self.problem.eta(descent.path[0]).any():
+            after += " (with every row rejected, the first is to a flat fit)"
         if descent.value <= best * (1 + _AS_GOOD):
             return f"alternating reaches the lowest point of this map {after}."
         return (

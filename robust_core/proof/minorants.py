@@ -66,12 +66,17 @@ def _reach(loss: Loss) -> float:
 
 
 def _trimming_hinge(problem: Problem, low: Array, high: Array) -> Hinge:
-    """Pricing a trimmed row at any τ gives a lower bound; the best τ is the last term kept."""
+    """Pricing each trimmed row at any τ gives a lower bound.
+
+    The best τ lies between the last term kept and the first one trimmed, clear of both ranges.
+    """
     likely = (3 * low + high) / 4
     order = np.argsort(likely, axis=1)
-    kept = (np.cumsum(problem.weights[order], axis=1)[:, :-1] < problem.kept_weight).sum(axis=1)
+    so_far = np.cumsum(problem.weights[order], axis=1)[:, :-1]
     each = np.arange(len(low))
-    price = likely[each, order[each, kept]][:, None]
+    last_kept = order[each, (so_far < problem.kept_weight).sum(axis=1)]
+    first_trimmed = order[each, (so_far <= problem.kept_weight).sum(axis=1)]
+    price = np.minimum(high[each, last_kept], likely[each, first_trimmed])[:, None]
     trimmed_share = 1 - problem.keep / len(problem.y)
     knee, counted = np.minimum(price, high), low < price
     return Hinge((~counted - trimmed_share) * price, 1.0 * counted, knee)

@@ -44,7 +44,7 @@ def test_a_long_search_narrows_the_interval_live_and_can_be_stopped(visitor):
 
 
 def test_a_click_on_the_landscape_descends_from_there(visitor):
-    visitor.open("bounds?view=Landscape")
+    visitor.open("bounds?bounds_tab=Landscape")
     assert "gets stuck" in visitor.text()
     assert visitor.traces()["From least squares"]["x"][-1] < 0
 

@@ -20,12 +20,17 @@ def button(app, label):
 @pytest.mark.parametrize(
     "settings",
     [{"loss": LOSSES[name].label} for name in ("clipped_l1", "trimmed", "cauchy", "huber")]
-    + [{"method": "Alternate only"}, {"method": "Kernel GM"}, {"data": "Ammonia plant"}],
+    + [
+        {"method": "Alternate only"},
+        {"method": "Kernel GM"},
+        {"data": "Ammonia plant"},
+        {"kernel": "Gaussian (RBF)"},
+    ],
     ids=lambda settings: next(iter(settings.values())),
 )
 def test_every_view_has_a_chart_or_says_why_not(open_page, settings):
     for view in VIEWS:
-        app = open_page("bounds", view=view, **settings)
+        app = open_page("bounds", bounds_tab=view, **settings)
         assert not app.error
         assert charts(app) or app.info
 
@@ -52,6 +57,6 @@ def test_a_better_optimum_is_offered_and_becomes_the_shared_model(open_page):
 
 
 def test_theorem_3_holds_for_the_clipped_absolute_loss_under_heavy_smoothing(open_page):
-    app = open_page("bounds", view="Guarantee", loss="Clipped absolute", smoothing="100×")
+    app = open_page("bounds", bounds_tab="Guarantee", loss="Clipped absolute", smoothing="100×")
     assert "assumptions hold" in app.success[0].value
-    assert "do not all hold" in words(open_page("bounds", view="Guarantee"))
+    assert "do not all hold" in words(open_page("bounds", bounds_tab="Guarantee"))
