@@ -149,6 +149,7 @@ MORE_LINEAR: dict[str, Family] = {
     "binary_shift6_20": family(120, 4, 0.2, shifted, binary),
     "categories_clean": family(100, 20, draw=categories),
     "categories_spikes_10": family(150, 15, 0.1, spikes, categories),
+    "binary_clump_30": family(100, 4, 0.3, clumps(1, 10, 30, 0.1), binary),
     "three_clumps_30": family(100, 5, 0.3, clumps(3, 8, 25, 0.2)),
     "two_clumps_40": family(100, 3, 0.4, clumps(2, 6, 15, 0.1)),
     "loose_clump_30": family(100, 5, 0.3, clumps(1, 10, 30, 1)),

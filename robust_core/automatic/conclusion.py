@@ -16,7 +16,7 @@ from robust_core.automatic.trust import Judgement, Rows
 # The Bonferroni test gets this share of the false-alarm rate. The rest covers the small tables in
 # which the search, or the model of the noise, finds a pattern that is not there.
 TEST_SHARE = 0.7
-MAX_DOUBT = 0.012  # a clean row's chance of being doubtful for the size of its residual
+MAX_DOUBT = 0.01  # a clean row's chance of being doubtful for the size of its residual
 DOUBT_PER_ALARM = 20  # so that by default a large clean table has about one doubtful row
 
 

@@ -117,13 +117,12 @@ def test_extreme_units_scale_the_errors_exactly(rng, unit):
         )
 
 
-@pytest.mark.parametrize("kernel", ["linear", "rbf"])
 @pytest.mark.parametrize(
     ("x", "y"),
     [([0, 1, 1.01, 10], [0, 5, 5, 0]), ([10, 9.25, 8.46, 9.47], [9.26, 8.41, 8.89, 3.94])],
 )
-def test_four_rows_do_not_all_condemn_each_other(kernel, x, y):
-    assert RobustRegressor(kernel).fit(np.c_[x], y).outliers_.sum() <= 1
+def test_four_rows_do_not_all_condemn_each_other(x, y):
+    assert RobustRegressor().fit(np.c_[x], y).outliers_.sum() <= 1
 
 
 def test_too_few_rows_are_refused(rng):

@@ -20,7 +20,7 @@ MIN_TRUSTED_SHARE = 0.4  # of the weight: a little under half, as the weights ar
 # that a line which merely fits badly does not reject a third of the table.
 STRAY_COST = 0.1
 TIE = 0.5  # accounts this close are equally likely, and the one that trusts most rows is taken
-FIRM = 2.0  # a row is only in doubt while an account this close to the best trusts it
+FIRM = 2.0  # accounts this close to the best leave the rows that they disagree on in doubt
 
 
 class Account(NamedTuple):
@@ -43,7 +43,7 @@ def likeliest_account(rows: Rows, starts: Mask, weights: Array) -> Account:
         scores = np.array([_log_likelihood(rows, settled, index, weights) for index in distinct])
     tied, close = scores >= scores.max() - TIE, scores >= scores.max() - FIRM
     chosen = np.lexsort([scores, trusted.sum(axis=1), tied])[-1]
-    contested = trusted[close].any(axis=0) & ~trusted[tied].all(axis=0)
+    contested = trusted[close].any(axis=0) & ~trusted[close].all(axis=0)
     return Account(trusted[chosen], contested, settled.fit.residuals[distinct[chosen]])
 
 

@@ -9,7 +9,12 @@ from robust_core.arrays import Array, Mask
 from robust_core.automatic.line.rivals import Account, likeliest_account
 from robust_core.automatic.line.search import Search
 from robust_core.automatic.line.starts import starting_subsets
-from robust_core.automatic.line.ties import PRECISION, placeholder_weights, resolution
+from robust_core.automatic.line.ties import (
+    PRECISION,
+    level_spreads,
+    placeholder_weights,
+    resolution,
+)
 from robust_core.automatic.row_weights import crowding, outlyingness
 from robust_core.automatic.scale import BISQUARE_REACH, rough_scale
 from robust_core.automatic.trust import Rows
@@ -32,6 +37,7 @@ class Sample:
     @classmethod
     def of(cls, Z: Array, design: Array, y: Array, weights: Array) -> Self:
         """`Z` and `y` are standardised, and `design` is the basis at `Z`."""
+        Z = Z / level_spreads(Z)
         uncrowded = weights * crowding(Z) * placeholder_weights(y)
         distance = outlyingness(Z, uncrowded)
         search = Search(design, y, uncrowded / np.maximum(1, distance), PRECISION)
@@ -59,5 +65,6 @@ class Sample:
         """The rows to trust, given a minimum of the search and its S-scale."""
         near = np.abs(self.search.residuals(theta)) <= scale * START_REACHES[:, None]
         wary = np.vstack([near, self.halves, self.near_median_plane]) & self.ordinary
-        starts = np.vstack([wary, near[[0, -1]]])
+        # Without its remote rows a start may miss a whole category, so some starts keep them.
+        starts = np.vstack([wary, near[[0, -1]], self.near_median_plane])
         return likeliest_account(self.rows, starts, self.search.weights)

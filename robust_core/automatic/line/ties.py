@@ -1,10 +1,13 @@
-"""Ties in the response: placeholders, coarse scales and floors, none of which is an exact fit."""
+"""Ties in the data: placeholders, levels, coarse scales and floors, which can all mislead a search."""
 
 import numpy as np
 
 from robust_core.arrays import Array, median
 
 PRECISION = 1e-8  # of the response's spread: a smaller residual is arithmetic, not noise
+CHANCE_TIES = 3  # this many equal responses are no sign of a placeholder
+LEVEL_SHARE = 0.05  # of the rows must share a feature's value for it to be a level
+MAX_WIDENING = 30  # a level can be a placeholder, which has to stay remote
 ROUNDED_SHARE = 0.1  # of the rows must be one step off before such a step counts as noise
 BOUNDED_SHARE = 0.25  # and this share must be on one side of a level line
 STEP_TO_SD = 0.4  # puts a row that is one step off at 2.5 SDs, where it is never an outlier
@@ -16,7 +19,21 @@ def placeholder_weights(y: Array) -> Array:
     Rows that hold a placeholder such as 0 lie exactly on a level line, which would win the search.
     """
     _, which, counts = np.unique(y, return_inverse=True, return_counts=True)
-    return np.minimum(1, np.sort(counts[which])[(len(y) - 1) // 2] / counts[which])
+    usual = max(np.sort(counts[which])[(len(y) - 1) // 2], CHANCE_TIES)
+    return np.minimum(1, usual / counts[which])
+
+
+def level_spreads(Z: Array) -> Array:
+    """1 for each standardised feature, or more for one whose rows mostly sit on a few levels.
+
+    The MAD of such a column can be the gap to a few stray values, making whole levels look remote.
+    """
+    ordered, run = np.sort(Z, axis=0), max(int(LEVEL_SHARE * len(Z)), 2)
+    spreads = np.ones(Z.shape[1])
+    on_level = ordered[run:] == ordered[:-run]
+    for column in np.flatnonzero(on_level.mean(axis=0) > 0.25):
+        spreads[column] = np.ptp(ordered[run:, column][on_level[:, column]]) / 2
+    return np.clip(spreads, 1, MAX_WIDENING)
 
 
 def resolution(y: Array, residuals: Array) -> float:
