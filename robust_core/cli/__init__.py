@@ -11,10 +11,10 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from robust_core.cli import app, diagnose
+from robust_core.cli import app, diagnose, study
 from robust_core.cli.terminal import one_line
 
-SUBCOMMANDS = (diagnose, app)
+SUBCOMMANDS = (diagnose, study, app)
 
 BAD_INPUT = 2  # as argparse has it for bad arguments
 INTERRUPTED = 130

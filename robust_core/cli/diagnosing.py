@@ -71,7 +71,7 @@ def _columns(names: list[str], table: Table) -> list[str]:
 
 def _row(table: Table, file_row: int | str) -> int:
     """The table's row that has this number in the file."""
-    found = np.flatnonzero(table.file_rows == int(file_row)) if str(file_row).isdecimal() else []
+    found = np.flatnonzero(table.file_rows == (int(file_row) if str(file_row).isdecimal() else 0))
     if not len(found):
         first, last = table.file_rows[[0, -1]]
         raise ValueError(f"Row {file_row} holds no data. The data is in rows {first} to {last}.")

@@ -1,6 +1,7 @@
 """Which files `robust-core diagnose` writes, and the checks that protect the user's own."""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
 
 STANDARD_OUTPUT = Path("-")
@@ -23,20 +24,26 @@ def plan_outputs(arguments: argparse.Namespace) -> dict[Path, str]:
     planned = []
     for flag in dict.fromkeys(flag for flag, _ in _EXPORTS.values()):
         if path := getattr(arguments, flag):
-            if not path.parent.is_dir():
-                raise ValueError(f"Cannot write {path}: there is no folder {path.parent}.")
             planned.append((path, _export_for(flag, path)))
     if arguments.out:
         stem = Path(arguments.file.name.removesuffix(".gz")).stem
         planned += [(arguments.out / f"{stem}-{end}", name) for name, (_, end) in _EXPORTS.items()]
     for at, (path, _) in enumerate(planned):
-        if path.is_dir():
-            raise ValueError(f"Cannot write {path}: it is a folder.")
-        if _same_file(path, arguments.file):
-            raise ValueError(f"{path} is the input, which is never overwritten.")
+        if path.parent != arguments.out or path.exists():  # that folder is made if need be
+            check_writable(path, [arguments.file])
         if any(_same_file(path, other) for other, _ in planned[:at]):
             raise ValueError(f"Two outputs would both be written to {path}.")
     return dict(planned)
+
+
+def check_writable(path: Path, inputs: Sequence[Path]) -> None:
+    """Refuse, before any work is done, an output that cannot or must not be written."""
+    if not path.parent.is_dir():
+        raise ValueError(f"Cannot write {path}: there is no folder {path.parent}.")
+    if path.is_dir():
+        raise ValueError(f"Cannot write {path}: it is a folder.")
+    if any(_same_file(path, source) for source in inputs):
+        raise ValueError(f"{path} is an input, which is never overwritten.")
 
 
 def _export_for(flag: str, path: Path) -> str:

@@ -39,8 +39,8 @@ def _to_csv(
     """Commas separate the cells, unless the file they came from had semicolons."""
     separator, decimal = (";", options.decimal or ".") if options.separator == ";" else (",", ".")
     usual = NumberFormat(decimal)
-    texts = {name: _inert(as_texts(cells[name], formats.get(name, usual))) for name in cells}
-    header = _inert(pd.Series(cells.columns, dtype="str")).tolist()
+    texts = {name: inert(as_texts(cells[name], formats.get(name, usual))) for name in cells}
+    header = inert(pd.Series(cells.columns, dtype="str")).tolist()
     text = pd.DataFrame(texts).to_csv(
         index=False, sep=separator, header=header, lineterminator="\r\n"
     )
@@ -48,7 +48,7 @@ def _to_csv(
     return text.encode("ascii" if text.isascii() else "utf-8-sig", errors="replace")
 
 
-def _inert(texts: pd.Series) -> pd.Series:
+def inert(texts: pd.Series) -> pd.Series:
     """Put an apostrophe before whatever a spreadsheet would run as a formula."""
     suspects = texts[texts.str.match(_FORMULA_START) & ~texts.str.fullmatch(r"-[\d.,]+")]
     formulas = [text for text in suspects.unique() if not _is_harmless(text)]

@@ -22,6 +22,7 @@ GUTTER_SHARE = 0.02  # of lines may run across the gap between two columns
 ALIGNED_SHARE = 0.9
 _NUMBER_START = re.compile(r"(?<!\S)[-+.$(]*\d")
 _PROSE = re.compile(r"^\s*(?:#\s|\*+\s+[a-zA-Z]|(?i:notes?|sources?):)")
+_HEADER_MARK = re.compile(r"[#%!]+|//|(?i:#?(?:data|columns|fields):)")  # as NumPy and others write
 _NAME = re.compile(r"[^\W\d]\S*(?: (?!NA\b)[^\W\d]\S*)*|\S+")  # a run of words, or anything else
 
 
@@ -79,9 +80,9 @@ def _free_width(lines: list[str]) -> int:
 def _split_ragged(line: str, spans: Spans, width: int) -> list[str]:
     """The first way of splitting that gives `width` cells, or else the most literal one."""
     words = [unquoted(token[0]) for token in tokens(line)]
+    if len(words) == width + 1 and _HEADER_MARK.fullmatch(words[0]):
+        return [f"# {words[1]}", *words[2:]]
     if _PROSE.match(line):
-        if words[0] == "#" and len(words) == width + 1:  # a header as NumPy writes it
-            return [f"# {words[1]}", *words[2:]]
         return words if words[0] == "#" and len(words) == width else [line]
     ways = [] if '"' in line else [re.split(r"\s{2,}|\t", line.strip())]
     if not spans or not _NUMBER_START.search(line):

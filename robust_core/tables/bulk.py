@@ -60,7 +60,8 @@ def _read(file: IO[bytes], size: int, options: ReadOptions, notes: list[str]) ->
     as_text = pd.read_csv(io.BytesIO(excerpt), dtype=object, na_values=[""], **settings)
     lines = Line.all_of(layout.body)
     theirs = [[cell.strip() for cell in row] for row in as_text.to_numpy(na_value="").tolist()]
-    ours = [line.cells[: as_text.shape[1]] for line in lines]
+    width = max(as_text.shape[1], 1 + max(layout.columns.values()))  # a long title widens the grid
+    ours = [line.cells[:width] for line in lines]
     if ours != theirs or any(map(statistics_named, (lines[0], lines[-1]))):
         return None
     numeric, column_settings = _column_settings(excerpt, settings, layout, preview)

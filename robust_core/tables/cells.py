@@ -33,6 +33,15 @@ class Kind(Enum):
 VALUES = (Kind.NUMBER, Kind.MEASURE, Kind.DATE)
 
 
+def text_of(value: object) -> str:
+    """A stored value as text that the reader takes for just that value."""
+    if isinstance(value, float):
+        text = str(value).removesuffix(".0")
+        # A stored 1.234 is certain; as 1.2340 it cannot be mistaken for thousands.
+        return text + "0" if text[-4:-3] == "." and "e" not in text else text
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
 def is_missing(text: str) -> bool:
     """Whether `text`, in a column of numbers or dates, is a way to write "no value"."""
     return not text[-1:].isdigit() and _MISSING_VALUE.fullmatch(text.strip()) is not None

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from robust_core.arrays import Indices
 from robust_core.tables.categories import read_labels
 from robust_core.tables.cells import Kind, is_missing
 from robust_core.tables.conventions import choose_day_first, choose_decimal, two_way_day
@@ -20,7 +22,7 @@ from robust_core.tables.grid import in_parallel, pick_cells
 from robust_core.tables.numbers import FOOTNOTE_MARKS, NumberFormat, parse_numbers
 from robust_core.tables.options import ReadOptions
 from robust_core.tables.profiles import Profile
-from robust_core.tables.wording import quoted, some_of
+from robust_core.tables.wording import MOST_LISTED, listed, quoted, some_of
 
 
 @dataclass
@@ -63,13 +65,22 @@ def read_columns(texts: Mapping[str, pa.ChunkedArray], options: ReadOptions) -> 
     return Columns(dict(zip(texts, columns, strict=True)), decided)
 
 
-def describe(columns: Mapping[str, Column]) -> list[str]:
+def describe(columns: Mapping[str, Column], file_rows: Indices) -> list[str]:
     """One note for each remark, naming all the columns that it applies to."""
     names = defaultdict(list)
     for name, column in columns.items():
-        for remark in column.remarks:
+        for remark in column.remarks + _stray_remarks(column.stray, file_rows):
             names[remark].append(name)
     return [f"In {some_of(applies)}, {remark}." for remark, applies in names.items()]
+
+
+def _stray_remarks(stray: dict[int, str], file_rows: Indices) -> list[str]:
+    first = islice(stray.items(), MOST_LISTED)
+    cells = [f"{quoted(text)} in row {file_rows[position]}" for position, text in first]
+    if len(stray) > MOST_LISTED:
+        cells.append(f"{len(stray) - MOST_LISTED:,} more")
+    verb = "counts" if len(stray) == 1 else "count"
+    return [f"{listed(cells)} cannot be read and {verb} as missing"] if stray else []
 
 
 def _read(profile: Profile, options: ReadOptions) -> Column:

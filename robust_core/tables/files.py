@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from robust_core.limits import MAX_FILE_BYTES, MAX_UNPACKED_BYTES, MEGABYTE, check_limit
+from robust_core.limits import MAX_FILE_BYTES, MAX_ROWS, MAX_UNPACKED_BYTES, MEGABYTE, check_limit
 
 Source = str | os.PathLike[str] | IO[Any]
 
@@ -77,7 +77,7 @@ def _in_memory(file: IO[Any]) -> io.BytesIO:
     content = file.read(-1 if file.seekable() else MAX_FILE_BYTES + 1)
     check_limit(len(content), MAX_FILE_BYTES, "bytes in the file")
     data = content.encode(errors="replace") if isinstance(content, str) else content
-    return io.BytesIO(_gunzip(data) if data.startswith(GZIP_MAGIC) else data)
+    return _gunzip(data) if data.startswith(GZIP_MAGIC) else io.BytesIO(data)
 
 
 def refuse_other_formats(data: bytes) -> None:
@@ -101,16 +101,18 @@ def damaged(kind: str, *errors: type[BaseException]) -> Iterator[None]:
         raise ValueError(f"This {kind} is damaged or incomplete: {error}") from error
 
 
-def _gunzip(data: bytes) -> bytes:
-    declared = int.from_bytes(data[-4:], "little")
+def _gunzip(data: bytes) -> io.BytesIO:
+    """Unpack, holding no more than the file declares until the whole has been measured."""
+    declared = int.from_bytes(data[-4:], "little")  # of its last member only, and modulo 4 GB
+    content, lines = io.BytesIO(), 0
     with damaged("gzip file", OSError, EOFError, zlib.error), gzip.open(io.BytesIO(data)) as file:
-        if declared <= MAX_UNPACKED_BYTES:
-            content = file.read(declared)
-            if not file.peek(1):
-                return content
-        # The declared size is only that of the last member, and noise in a cut-off file:
-        # measure the whole before holding it in memory.
-        while file.read(MEGABYTE):
+        while block := file.read(MEGABYTE):
+            lines += block.count(b"\n")
+            check_limit(lines - 1, MAX_ROWS, "rows")
             check_unpacked(file.tell())
-        file.seek(0)
-        return file.read()
+            if file.tell() <= declared <= MAX_UNPACKED_BYTES:
+                content.write(block)
+        if content.tell() < file.tell():
+            return io.BytesIO(gzip.decompress(data))
+    content.seek(0)
+    return content

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
@@ -37,13 +38,16 @@ def find_header(grid: Grid, shape: Shape, options: ReadOptions) -> Header:
     """The header at the `header_row` of the options, or else wherever it is."""
     header_row = options.header_row
     if header_row:
-        grid = grid.between(header_row)
-        if not len(grid) or grid.rows[0] != header_row:
+        grid = grid.between(header_row - 1)  # the row above may name groups of columns
+        if header_row not in grid.rows[:2]:
             raise ValueError(f"header_row is {header_row}, but there is nothing in that row.")
     count = max(2 * MAX_METADATA_ROWS, min(MAX_HEAD_ROWS, MAX_HEAD_CELLS // grid.width))
     head = Line.all_of(grid.take(np.arange(min(count, len(grid)))))
     start = _first_data(head, shape)
-    at = 0 if header_row else _header_position(head, start, shape, options.separator)
+    if header_row:
+        at: int | None = int(head[0].row < header_row)
+    else:
+        at = _header_position(head, start, shape, options.separator)
     if at is None or header_row == NO_HEADER:
         while start and _opens_data(head[start - 1], shape):
             start -= 1
@@ -113,12 +117,14 @@ def _header_position(
     if not shape.value_columns:
         return next((i for i, line in enumerate(head) if shape.is_wide(line)), 0)
     headings = [i for i in range(start) if shape.is_heading(head[i])]
-    headings = [i for i in headings if not shape.has_known_label(head[i])] or headings
+    headings = [
+        i for i in headings if shape.misfits(head[i]) > 2 or not shape.has_known_label(head[i])
+    ]
     complete = bool(headings) and len(shape.core - head[headings[-1]].filled) <= 1
     if not complete and _is_numeric_header(head[start], head[start + 1 :], shape):
         return start
     if not headings:
-        return 0 if shape.is_heading(head[0]) else None
+        return 0 if start == 0 and shape.is_heading(head[0]) else None
     at = headings.pop()
     while headings and _belongs_under(head[at], head[headings[-1]], shape):
         at = headings.pop()
@@ -186,7 +192,7 @@ def _with_groups(header: Line, above: Line) -> list[str]:
     """Complete blank or repeated names with the group names in the row above."""
     if above.row != header.row - 1 or above.filled <= {0}:
         return header.cells
-    groups = list(accumulate(above.cells, lambda group, cell: cell or group))
+    groups: Iterable[str] = accumulate(above.cells, lambda group, cell: cell or group)
     return [
         f"{group} {cell}".strip() if cell and header.cells.count(cell) > 1 else cell or own
         for cell, own, group in zip(header.cells, above.cells, groups, strict=True)

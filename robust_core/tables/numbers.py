@@ -25,8 +25,9 @@ FOOTNOTE_MARKS = "*#†‡"
 CURRENCY_SIGNS = "$€£¥₹₩₽₺₪₫฿¢"
 FIRM_SHARE = 0.1  # fewer cells with another decimal mark are slips, not the column's convention
 
-_GROUPED = f"[1-9][0-9]{{0,2}}(?:[{GROUP_MARKS}][0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}}"
-_DIGITS = rf"(?:(?:[0-9]+|{_GROUPED})(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_THOUSANDS = "|".join(f"[1-9][0-9]{{0,2}}(?:{mark}[0-9]{{3}})+" for mark in GROUP_MARKS)
+_LAKHS = "[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
+_DIGITS = rf"(?:(?:[0-9]+|{_THOUSANDS}|{_LAKHS})(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _GAP = f"[{SPACES}]*"
 # Both Python and Arrow use this pattern. Accountants write -3 as (3) or 3-.
 NUMBER = (

@@ -13,6 +13,7 @@ from pandas.api.types import is_float_dtype, is_object_dtype, is_string_dtype
 
 from robust_core.arrays import Indices
 from robust_core.tables.bulk import read_in_bulk
+from robust_core.tables.cells import text_of
 from robust_core.tables.columns import Column, Columns, describe, read_columns
 from robust_core.tables.files import (
     MAGIC_BYTES,
@@ -133,9 +134,9 @@ def _from_frame(source: pd.DataFrame, options: ReadOptions) -> Table:
     check_shape(*source.shape)
     source = source.set_axis(distinct_names([str(name) for name in source.columns]), axis=1)
     texts = {
-        name: pa.chunked_array([pa.array(values.astype("string"), pa.large_string())])
+        name: _as_texts(values)
         for name, values in source.items()
-        if is_object_dtype(values) or _is_text(values) or name in options.text_columns
+        if is_string_dtype(values.dtype) or name in options.text_columns
     }
     read, options = read_columns(texts, options)
     columns = {name: read.get(name) or _finite(values) for name, values in source.items()}
@@ -143,8 +144,9 @@ def _from_frame(source: pd.DataFrame, options: ReadOptions) -> Table:
     return _assemble(Columns(columns, options), source.index, rows, source.copy, [])
 
 
-def _is_text(values: pd.Series) -> bool:
-    return is_string_dtype(values.dtype) and not isinstance(values.dtype, pd.CategoricalDtype)
+def _as_texts(values: pd.Series) -> pa.ChunkedArray:
+    texts = values.map(text_of, na_action="ignore") if is_object_dtype(values) else values
+    return pa.table({"texts": texts.astype("string").array}).column(0)
 
 
 def _finite(values: pd.Series) -> Column:
@@ -170,13 +172,12 @@ def _assemble(
     frame = pd.DataFrame(
         {name: column.values for name, column in columns.items()}, index, copy=False
     )
-    notes = notes + describe(columns)
-    stray = []
-    for name, column in columns.items():
-        if column.stray:
-            labels, texts = index[list(column.stray)].tolist(), column.stray.values()
-            stray += [StrayCell(row, name, text) for row, text in zip(labels, texts, strict=True)]
-            cells = [f"{quoted(text)} in row {file_rows[at]}" for at, text in column.stray.items()]
-            notes.append(f"In {name}, {some_of(cells)} cannot be read, and so is missing.")
+    notes = notes + describe(columns, file_rows)
+    stray = [
+        StrayCell(row, name, text)
+        for name, column in columns.items()
+        if column.stray
+        for row, text in zip(index[list(column.stray)].tolist(), column.stray.values(), strict=True)
+    ]
     formats = {name: column.format for name, column in columns.items() if column.format}
     return Table(frame, file_rows, original, UNNAMED, notes, stray, [], options, formats=formats)

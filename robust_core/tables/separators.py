@@ -2,9 +2,12 @@
 
 import csv
 import re
+import string
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 
+from robust_core.limits import MAX_COLUMNS
 from robust_core.tables.cells import VALUES, kind_of
 from robust_core.tables.options import SEPARATORS, WHITESPACE
 
@@ -13,6 +16,7 @@ WEIGHED_CELLS = 30
 # A wrong separator can cut lines evenly too (1,5;2,5 at its commas), but it leaves digits
 # stranded in cells that are no number or date. So those weigh more than evenness.
 VALUE_WEIGHT = 2
+HEADER_BONUS = 0.3  # for cutting a line of words into as many cells as the data has
 SPACE_HANDICAP = 0.2  # most lines have spaces in them for other reasons
 _TOKEN = re.compile(r'"(?:[^"]|"")*"(?!\S)|\S+')
 
@@ -30,8 +34,8 @@ def split_line(line: str, separator: str) -> list[str]:
 
 
 def tokens(line: str) -> list[re.Match[str]]:
-    """The words and quoted texts of a line."""
-    return list(_TOKEN.finditer(line))
+    """The words and quoted texts of a line, up to one more than a table may have."""
+    return list(islice(_TOKEN.finditer(line), MAX_COLUMNS + 1))
 
 
 def unquoted(token: str) -> str:
@@ -77,7 +81,13 @@ def _score(lines: Sequence[str], separator: str) -> float:
     usual = [row for row in rows if len(row) == width]
     judged = usual[:: -1 - len(usual) * width // MAX_JUDGED_CELLS]
     cells = [cell.strip() for row in judged for cell in row][:MAX_JUDGED_CELLS]
-    digits = [sum(map(str.isdigit, cell)) for cell in cells]
-    explained = sum(n for n, c in zip(digits, cells, strict=True) if n and kind_of(c) in VALUES)
-    score = len(usual) / len(rows) + VALUE_WEIGHT * explained / max(sum(digits), 1)
+    in_values = _digits(cell for cell in cells if kind_of(cell) in VALUES) / max(_digits(cells), 1)
+    in_usual = _digits(line for line, row in zip(lines, rows, strict=True) if len(row) == width)
+    explained = in_values * in_usual / max(_digits(lines), 1)
+    named = any(not _digits(row) for row in usual)
+    score = len(usual) / len(rows) + VALUE_WEIGHT * explained + HEADER_BONUS * named
     return score if separator != WHITESPACE else (score - SPACE_HANDICAP) * bool(explained)
+
+
+def _digits(texts: Iterable[str]) -> int:
+    return sum(map("".join(texts).count, string.digits))

@@ -113,13 +113,19 @@ class Shape:
         labels = [other.cells[first] for other in self.sample if other.row != line.row]
         if line.kinds[first] in VALUES or self.has_known_label(line):
             return False
-        if _REMARK.match(line.cells[first]) and not any(map(_REMARK.match, labels)):
+        if _REMARK.match(line.cells[first]) and not _often_marked(labels):
             return True
         if self.kinds[first] is not Kind.WORD:
             return not self.is_data(line)
         wordy = _word_count(line.cells[first]) > 1 + max(map(_word_count, labels), default=0)
         spills = self.misfits(line) > 0 and max(line.filled) > max(self.core) + 1
         return spills or (wordy and not values)
+
+
+def _often_marked(labels: list[str]) -> bool:
+    """Whether labels such as "Acme Inc." or "10:30" make the marks of prose meaningless here."""
+    marked = [label for label in labels if _REMARK.match(label) and "total" not in label.lower()]
+    return len(marked) > len(labels) / 10
 
 
 def _word_count(text: str) -> int:

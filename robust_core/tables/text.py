@@ -11,10 +11,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from robust_core.limits import MAX_COLUMNS, MAX_ROWS, MEGABYTE, check_limit
+from robust_core.limits import MAX_ROWS, MEGABYTE, check_limit
 from robust_core.tables.aligned import split_aligned
 from robust_core.tables.grid import Grid, check_shape, in_parallel
 from robust_core.tables.options import SEPARATORS, WHITESPACE, ReadOptions
+from robust_core.tables.quotes import standardise_quotes, tame_open_quotes
 from robust_core.tables.separators import choose_separator, split_line, usual_width
 
 # In order of preference. How natural the text looks is no guide: a table of numbers with a few
@@ -56,7 +57,7 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
             ) from error
     matches = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=ANY_MESS)
     match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
-    if match is None or (match.encoding == "utf_8" and b"\0" in data[:2]):
+    if match is None or (not match.bom and b"\0" in data[:4]):
         raise ValueError(
             "This is not a workbook, Parquet, or text in UTF-8, UTF-16 or Windows-1252. "
             "If it is text, set encoding, or save it as UTF-8."
@@ -68,10 +69,7 @@ def _head(data: bytes) -> list[str]:
     """The first lines that are not empty, and some from further on, past any preamble."""
     start = data[:BLOCK_BYTES].removeprefix(codecs.BOM_UTF8).splitlines()
     later = start[HEAD_LINES : -1 : 1 + len(start) // HEAD_LINES]
-    lines = [line.decode(errors="ignore") for line in start[:HEAD_LINES] + later if line]
-    for line in lines:
-        check_limit(max(map(line.count, ",;\t")) + 1, MAX_COLUMNS, "columns")
-    return lines
+    return [line.decode(errors="ignore") for line in start[:HEAD_LINES] + later if line]
 
 
 def _split(data: bytes, head: list[str], separator: str, height: int, notes: list[str]) -> Grid:
@@ -79,24 +77,14 @@ def _split(data: bytes, head: list[str], separator: str, height: int, notes: lis
     check_shape(height - 1, width)
     if separator == WHITESPACE:
         return split_aligned(data.decode("utf-8-sig"))
-    data = _with_standard_quotes(data, "\n".join(head), separator)
+    data = standardise_quotes(data, "\n".join(head), separator)
     grid = _split_delimited(data, separator, width)
-    if len(grid) < height + (data[-1:] not in b"\r\n") and _swallowed_rows(data, separator, width):
-        notes.append("A quotation mark that is not closed on its line is read as plain text.")
-        lines = (_requoted(line, separator.encode()) for line in data.splitlines())
-        grid = _split_delimited(b"\n".join(lines), separator, width)
+    # Fewer rows than lines: some quotation runs over a line's end, rightly or not.
+    fewer = len(grid) < height + (not data.endswith((b"\n", b"\r")))
+    if fewer and (tamed := tame_open_quotes(data, separator.encode(), width)):
+        notes.append("A quotation mark that is not closed in its row is read as plain text.")
+        return _split_delimited(tamed, separator, width)
     return grid
-
-
-def _with_standard_quotes(data: bytes, head: str, separator: str) -> bytes:
-    """Rewrite 'single quotes', and quotes that follow a space, as the ones that Arrow knows."""
-    mark = re.escape(separator)
-    single = re.findall(f"(?m)(?:^|{mark} ?)'[^'\n]*'(?={mark}|$)", head)
-    if single and 2 * len(single) == head.count("'") and b'"' not in data:
-        data, head = data.replace(b"'", b'"'), head.replace("'", '"')
-    if f'{separator} "' in head and f'{separator}"' not in head:
-        data = data.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
-    return data
 
 
 def _split_delimited(data: bytes, separator: str, width: int) -> Grid:
@@ -106,7 +94,7 @@ def _split_delimited(data: bytes, separator: str, width: int) -> Grid:
     edges = pairwise([0, len(data)] if quoted else sorted({0, *cuts, len(data)}))
     pieces = [pa.py_buffer(data)[start:stop] for start, stop in edges]
     split = partial(_split_piece, separator=separator, width=width, quoted=quoted)
-    tables, lines, height = [], {}, 0
+    tables, lines, height = [], dict[int, list[str]](), 0
     for cells, ragged in in_parallel(split, pieces, len(data)):
         tables.append(cells)
         lines |= {height + row: split_line(text, separator) for row, text in ragged.items()}
@@ -150,24 +138,3 @@ def _split_piece(
             "never closed."
         ) from error
     return cells, ragged
-
-
-def _swallowed_rows(data: bytes, separator: str, width: int) -> bool:
-    """Whether a quotation runs over a line's end into what is plainly the next row."""
-    mark = re.escape(separator.encode())
-    quotations = re.finditer(rb'(?<![^\r\n%b])"((?:[^"]++|"")*+)' % mark, data)
-    for quotation in quotations:
-        if b"\n" in quotation[1] or b"\r" in quotation[1]:
-            commas = [line.count(separator.encode()) for line in quotation[1].splitlines()]
-            closed = re.match(
-                rb'"\s*(?:$|[\r\n%b])' % mark, data[quotation.end() : quotation.end() + 8]
-            )
-            if not closed or (width > 1 and sum(commas) == (width - 1) * (len(commas) - 1)):
-                return True
-    return False
-
-
-def _requoted(line: bytes, separator: bytes) -> bytes:
-    if line.count(b'"') % 2 == 0:
-        return line
-    return separator.join(b'"%b"' % cell.replace(b'"', b'""') for cell in line.split(separator))

@@ -7,11 +7,12 @@ numbers have to add up, or the label has to stand where no row of data could hav
 import re
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 
-from robust_core.arrays import Array
+from robust_core.arrays import Array, Indices
 from robust_core.tables.cells import Kind
 from robust_core.tables.conventions import choose_decimal
 from robust_core.tables.grid import Grid, mentions, where
@@ -20,7 +21,7 @@ from robust_core.tables.options import ReadOptions
 from robust_core.tables.profiles import Profile
 from robust_core.tables.shapes import Line, Shape
 
-Statistic = Callable[[Array], float]
+Statistic = Callable[[Array], Any]
 
 _TOTAL = (
     r"(?:sub-?|grand )?tota(?:l|ls|le|al|ux)|sum|summe|suma|somme|(?:ins)?gesamt|итого|合计|合計"
@@ -64,7 +65,7 @@ class _Search:
             subtotals = [0]
         return [self._line(at) for at in sorted({*subtotals, *closing})]
 
-    def _closes(self, at: int, data: Array) -> bool:
+    def _closes(self, at: int, data: Indices) -> bool:
         line = self._line(at)
         if any(self._agrees(at, data, statistic) for statistic in statistics_named(line)):
             return True
@@ -96,7 +97,7 @@ class _Search:
             start = at + 1
         return found
 
-    def _is_unlabelled_total(self, at: int, data: Array) -> bool:
+    def _is_unlabelled_total(self, at: int, data: Indices) -> bool:
         line = self._line(at)
         if len(data) < MIN_UNLABELLED_ROWS and not self._lacks_labels(line):
             return False
@@ -111,14 +112,14 @@ class _Search:
         empty = self.shape.core - line.filled
         return any(sum(not other.cells[i] for other in others) <= len(others) / 4 for i in empty)
 
-    def _agrees(self, at: int, data: Array, statistic: Statistic) -> bool:
+    def _agrees(self, at: int, data: Indices, statistic: Statistic) -> bool:
         """Whether the row holds the `statistic` of the `data` in enough of its columns."""
         matches = list(self._matches(at, data, statistic, skip_gaps=True))
         # A sum hardly ever matches by chance, but some row is the largest in each column.
         return any(matches) and sum(matches) >= len(matches) / (2 if statistic is np.sum else 1)
 
     def _matches(
-        self, at: int, data: Array, statistic: Statistic, skip_gaps: bool = False
+        self, at: int, data: Indices, statistic: Statistic, skip_gaps: bool = False
     ) -> Iterator[bool]:
         filled = self._line(at).filled
         for column in (i for i in self.shape.value_columns if i in filled):

@@ -2,7 +2,6 @@
 
 import io
 from dataclasses import dataclass
-from datetime import date
 from typing import Any
 
 from python_calamine import (
@@ -15,7 +14,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from robust_core.tables.cells import VALUES, kind_of
+from robust_core.tables.cells import VALUES, kind_of, text_of
 from robust_core.tables.extents import check_package
 from robust_core.tables.grid import Grid, check_shape
 from robust_core.tables.wording import quoted, some_of
@@ -85,12 +84,4 @@ def _count_values(sheet: CalamineSheet) -> float:
 
 
 def _as_text(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, float):
-        text = repr(value).removesuffix(".0")
-        # A stored 1.234 is certain; as 1.2340 it cannot be mistaken for thousands.
-        return text + "0" if text[-4:-3] == "." and "e" not in text else text
-    if isinstance(value, CellError):
-        return value.value
-    return value.isoformat() if isinstance(value, date) else str(value)
+    return value.value if isinstance(value, CellError) else text_of(value)

@@ -8,8 +8,8 @@ import pytest
 
 from robust_core.tables import ReadOptions, bulk, read_table, text
 
-ROWS = 3000
-UNSAMPLED = 1111  # a row that the excerpt does not hold
+ROWS = 1200
+UNSAMPLED = 575  # a row that the excerpt does not hold
 
 
 def lines():

@@ -235,7 +235,7 @@ def test_the_unpacked_size_is_limited(data, monkeypatch):
 
 def test_two_cells_far_apart_are_refused_before_the_sheet_is_laid_out():
     book = workbook(Data=[[1]])
-    book["Data"]["ZZ1000000"] = 2
+    book["Data"]["CQ1000000"] = 2
     with pytest.raises(ValueError, match="Too many cells"):
         read_table(saved(book))
 

@@ -68,6 +68,8 @@ SAME_TABLE = {
     "long metadata": "".join(f"setting {i},{i}\n" for i in range(8)) + "\n" + CLEAN,
     "commented header": "# made by a script\n# " + CLEAN.replace(",", " "),
     "commented header with commas": "# " + CLEAN,
+    "header after a keyword": "Data: " + CLEAN.replace(",", " "),
+    "labelled lines": "Series:     D1\nAge:        16 and over\nUnit:   kg\n\n" + CLEAN,
     "group names": ",load,price\n" + CLEAN,
     "group names in full": "where,numbers,numbers\n" + CLEAN,
     "units": HEADER + ",kg,EUR\n" + ROWS,
@@ -181,6 +183,7 @@ def test_odd_rows_of_data_are_kept(kind, position):
         ("name,town\nAda,Bath\nBo,York\n", ["name", "town"], 2),
         ("weight\n1,5\n2,25\n3\n", ["weight"], 3),
         ("net weight\n1.5\n2.25\n", ["net weight"], 2),
+        ("Title\nn kg\n37,703 297.9\n52,412 296.9\n3,602 303.7\n", ["n", "kg"], 3),
         ("x,y\n1,2\n", ["x", "y"], 1),
         ("Operator,Kim\nSamples,3\n\nname,kg\nA,1\nB,2\nC,3\n", ["name", "kg"], 3),
         ("Samples,3\nRate,10\nt,v\n0,1.5\n1,2.5\n2,3.5\n3,1\n", ["t", "v"], 4),
@@ -194,7 +197,11 @@ def test_headers(text, names, rows):
 @pytest.mark.parametrize(
     "text",
     [
-        "town        people   area\nNew York      8.3     784\nOslo                  454\nSan Jose      1.0     466\nRome          2.8    1285\n",
+        "town        people   area\n"
+        "New York      8.3     784\n"
+        "Oslo                  454\n"
+        "San Jose      1.0     466\n"
+        "Rome          2.8    1285\n",
         'town people area\n"New York" 8.3 784\nOslo NA 454\n"San Jose" 1.0 466\nRome 2.8 1285\n',
         "town people area\nNew York 8.3 784\nOslo - 454\nSan Jose 1.0 466\nRome 2.8 1285\n",
     ],
@@ -247,6 +254,12 @@ def test_a_line_break_in_a_quoted_cell_is_not_a_row():
     table = read_pasted(CLEAN.replace("South,8", '"South, by\nthe river",8'))
     assert table.frame.loc[1, "depot"] == "South, by\nthe river"
     assert table.file_rows.tolist() == [2, 3, 4, 5, 6, 7]
+
+
+def test_an_open_quote_does_not_spoil_a_rightful_line_break():
+    text = CLEAN.replace("South,8", '"South,8').replace("East,17", '"East, by, the\nriver",17')
+    frame = read_pasted(text).frame
+    assert frame["depot"].iloc[[1, 5]].tolist() == ['"South', "East, by, the\nriver"]
 
 
 def test_total_as_a_level_of_a_category_is_data():
