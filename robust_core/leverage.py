@@ -5,8 +5,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import qr
-from sklearn.utils import check_array
+from sklearn.utils import check_array, gen_batches
 
 from robust_core.arrays import Array
 from robust_core.kernels import FeatureMap, GramFunction, Kernel
@@ -14,6 +13,8 @@ from robust_core.kernels import FeatureMap, GramFunction, Kernel
 EXACT_ROWS = 2_000  # up to here every row is a landmark
 WORK_ALLOWED = 1e10  # rows × landmarks², which leaves about 300 landmarks to 100,000 rows
 ROUNDING = 1e-9  # a relative difference below this is not real
+COMPANY_DECAY = 10  # a row that the landmarks miss by a tenth has a third of the usual company
+BLOCK_ROWS = 4_096
 
 
 def kernel_leverage(
@@ -50,28 +51,52 @@ def kernel_leverage(
 
 
 @dataclass(frozen=True)
-class FeatureSpace:
-    """A table's rows in a kernel's feature space, from which every kind of leverage follows.
+class Remainder:
+    """The part of each row that low-rank features miss: all of it, far from every landmark.
 
-    Low-rank features miss a part of each row, and all of a row that is far from every landmark.
-    That part counts as a direction of the row's own, so remote rows keep their high leverage.
+    Dropping it would give the most remote rows the least leverage. It counts instead as one more
+    direction, which is the row's own if the row is isolated, and shared if it has company.
     """
+
+    squared_length: Array
+    company: Array  # about how many other rows share the direction
+
+    @classmethod
+    def of(cls, kernel: Kernel, X: Array, features: Array, rows_per_landmark: float) -> Self:
+        blocks = np.array_split(X, len(X) // 64 + 1)  # small, as only their diagonals are wanted
+        whole = np.concatenate([np.diag(kernel(block, block)) for block in blocks])
+        missed = 1 - _squared_lengths(features) / np.maximum(whole, np.finfo(float).tiny)
+        missed[missed < ROUNDING] = 0
+        return cls(missed * whole, (rows_per_landmark - 1) * (1 - missed) ** COMPANY_DECAY)
+
+    def odds(self, reg: float) -> Array:
+        """Its part of each row's h / (1 − h)."""
+        return self.squared_length / (reg + self.company * self.squared_length)
+
+
+@dataclass(frozen=True)
+class FeatureSpace:
+    """A table's rows in a kernel's feature space, from which every kind of leverage follows."""
 
     rows: Array
     feature_map: FeatureMap
     centred: bool
     origin: Array
     features: Array  # measured from the origin
-    missed: Array  # the squared length of each row's own direction
+    rows_per_landmark: float
+    remainder: Remainder
 
     @classmethod
     def fit(cls, kernel: Kernel, X: Array, center: bool, max_rank: int | None = None) -> Self:
         rank = max_rank or min(EXACT_ROWS, int(np.sqrt(WORK_ALLOWED / len(X))))
         feature_map = FeatureMap.fit(kernel, X, rank)
-        features = feature_map.transform(X)
-        missed = np.zeros(len(X)) if feature_map.exact else _missed(kernel, X, features)
+        features, crowd = feature_map.transform(X), max(len(X) / rank, 1)
+        if feature_map.exact:
+            remainder = Remainder(np.zeros(len(X)), np.zeros(len(X)))
+        else:
+            remainder = Remainder.of(kernel, X, features, crowd)
         origin = features.mean(axis=0) * center
-        return cls(X, feature_map, center, origin, features - origin, missed)
+        return cls(X, feature_map, center, origin, features - origin, crowd, remainder)
 
     @property
     def full_rank(self) -> bool:
@@ -81,7 +106,7 @@ class FeatureSpace:
     @property
     def has_plain(self) -> bool:
         """Whether the kernel's rank is known, which the plain leverage needs."""
-        return self.full_rank or not self.missed.any()
+        return self.full_rank or not self.remainder.squared_length.any()
 
     def leverage(self, reg: float) -> Array:
         """The hat diagonal of the fitted rows: plain at `reg` = 0, otherwise regularised."""
@@ -89,15 +114,16 @@ class FeatureSpace:
             raise ValueError(f"The leverage's reg must be zero or a positive number, not {reg}.")
         if reg == 0:
             return self._plain_leverage()
-        shared = reg / (reg + self.missed)
-        explained = shared * _squared_lengths(self.features @ self._whitener(reg))
-        return np.clip(1 - shared + shared * explained, 0, 1)
+        shares = 1 / (1 + self.remainder.odds(reg))  # of each row, left to the features
+        distances = _squared_lengths(self.features @ self._whitener(reg, shares))
+        return np.minimum(1 - shares + shares**2 * distances, 1)
 
     def odds_of_new(self, X: Array, reg: float) -> Array:
         """h / (1 − h) for the regularised leverage of each row of X, were it alone added."""
         features = self.feature_map.transform(X)
-        own = _missed(self.feature_map.kernel, X, features) / reg
-        return own + _squared_lengths((features - self.origin) @ self._whitener(reg))
+        remainder = Remainder.of(self.feature_map.kernel, X, features, self.rows_per_landmark)
+        whitener = self._whitener(reg, 1 / (1 + self.remainder.odds(reg)))
+        return remainder.odds(reg) + _squared_lengths((features - self.origin) @ whitener)
 
     def spectrum(self) -> Array:
         """The kernel matrix's eigenvalues, largest first, down to those lost in rounding."""
@@ -114,31 +140,24 @@ class FeatureSpace:
                 "This kernel's rank is too high for plain leverage on so many rows. "
                 "Use the regularised leverage."
             )
-        return np.minimum(_squared_lengths(self.features @ self._whitener(0)), 1)
+        whitener = self._whitener(0, np.ones(len(self.rows)))
+        return np.minimum(_squared_lengths(self.features @ whitener), 1)
 
-    def _whitener(self, reg: float) -> Array:
-        """W with WWᵀ = (ΦᵀΦ + reg·I)⁺, found without forming that ill-conditioned product."""
-        features = self.features
-        if self.missed.any():
-            features = features * np.sqrt(reg / (reg + self.missed))[:, None]
-        _, triangle = qr(features, mode="raw", check_finite=False)
-        stacked = np.vstack([triangle, np.sqrt(reg) * np.eye(features.shape[1])])
+    def _whitener(self, reg: float, shares: Array) -> Array:
+        """W with WWᵀ = (Φᵀ diag(shares) Φ + reg·I)⁺, without that ill-conditioned product."""
+        count, width = self.features.shape
+        triangle = np.sqrt(reg) * np.eye(width)
+        for rows in gen_batches(count, BLOCK_ROWS):
+            block = self.features[rows] * np.sqrt(shares[rows, None])
+            triangle = np.linalg.qr(np.vstack([block, triangle]), mode="r")
         # Columns of equal length keep their units out of the rank. The origin is counted so
         # that the rounding error left by centring a constant column is not taken for a direction.
-        lengths = np.hypot(np.linalg.norm(stacked, axis=0), self.origin * np.sqrt(len(features)))
+        lengths = np.hypot(np.linalg.norm(triangle, axis=0), self.origin * np.sqrt(count))
         lengths[lengths == 0] = 1
-        _, values, directions = np.linalg.svd(stacked / lengths, full_matrices=False)
-        real = values > np.finfo(float).eps * max(features.shape)
+        _, values, directions = np.linalg.svd(triangle / lengths)
+        real = values > np.finfo(float).eps * max(count, width)
         return directions[real].T / values[real] / lengths[:, None]
 
 
 def _squared_lengths(vectors: Array) -> Array:
     return np.einsum("ij,ij->i", vectors, vectors)
-
-
-def _missed(kernel: Kernel, X: Array, features: Array) -> Array:
-    """How far each row's ‖φ‖² falls short of k(x, x)."""
-    blocks = np.array_split(X, len(X) // 64 + 1)  # small, as only their diagonals are wanted
-    whole = np.concatenate([np.diag(kernel(block, block)) for block in blocks])
-    missed = whole - _squared_lengths(features)
-    return np.where(missed > ROUNDING * whole, missed, 0.0)

@@ -104,6 +104,13 @@ def test_low_rank_features_keep_the_leverage_of_rows_far_from_every_landmark():
     assert approximate == pytest.approx(exact, rel=0.15)
 
 
+def test_what_the_landmarks_miss_in_a_crowd_is_not_counted_for_every_row():
+    rows = np.random.default_rng(1).normal(size=(1_000, 3))
+    exact = dense(pairwise_kernels(rows, metric="rbf", gamma=0.3), 0.02)
+    approximate = kernel_leverage(rows, "rbf", 0.3, reg=0.02, max_rank=120)
+    assert approximate.sum() == pytest.approx(exact.sum(), rel=0.2)
+
+
 def test_a_polynomial_is_exact_on_few_landmarks_or_says_that_it_is_not():
     exact = kernel_leverage(X, "poly", degree=2)
     assert kernel_leverage(X, "poly", degree=2, max_rank=20) == pytest.approx(exact)
