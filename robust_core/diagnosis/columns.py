@@ -20,13 +20,25 @@ _SERIAL_WORDS = {
     *("row", "obs", "observation", "record", "case", "sample", "subject", "patient", "rank"),
     *("invoice", "order", "ticket"),
 }
-_TIME_WORDS = {"year", "yr", "quarter", "month", "week", "day", "date", "timestamp", "period"}
+_TIME_WORDS = {
+    "year",
+    "yr",
+    "quarter",
+    "month",
+    "week",
+    "day",
+    "date",
+    "timestamp",
+    "period",
+    "yyyy",
+}
 _RESPONSE_NAMES = {"y", "target", "response", "outcome"}
 
 _ROWS_PER_LEVEL = 3  # text with fewer rows than this for each value names rows; it groups none
 _WORDS_IN_PROSE = 6  # and text with this many words in a cell is a comment
 _WELL_FILLED = 0.7  # of the fullest column: a sparser feature would cost too many rows
-_TREND = 0.5  # rank correlation with the response at which 1, 2, 3, … is an input after all
+# A counter is an input after all where its rank correlation with the response is past either.
+_TREND, _TREND_IN_ERRORS = 0.5, 4.0
 
 
 class Columns(NamedTuple):
@@ -68,16 +80,17 @@ def guess_columns(table: Table | pd.DataFrame, response: Hashable | None = None)
     frame = table.frame
     chosen = _guess_response(table) if response is None else find_column(frame, response)
     features = _guess_features(table, chosen)
-    return Columns(chosen, features, guess_label(frame.drop(columns=chosen), features))
+    return Columns(chosen, features, guess_label(frame, chosen, features))
 
 
-def guess_label(frame: pd.DataFrame, features: list[str]) -> str | None:
-    """The column that best tells rows apart: an identifier or name, or failing that a date."""
-    for name, cells in frame.items():
-        if name not in features and _names_rows(name, cells):
-            return name
-    times = (name for name, cells in frame.items() if is_time(name, cells))
-    return next((name for name in times if _mostly_distinct(frame[name])), None)
+def guess_label(frame: pd.DataFrame, response: str, features: list[str]) -> str | None:
+    """The column that best tells rows apart: a name, an identifier, or failing those a time."""
+    others = [name for name in frame if name != response]
+    unused = [name for name in others if name not in features]
+    unused.sort(key=lambda name: _is_counter(frame, name))  # which says no more than a row number
+    names = (name for name in unused if _names_rows(frame, name))
+    times = (n for n in others if is_time(n, frame[n]) and _mostly_distinct(frame[n]))
+    return next(names, None) or next(times, None)
 
 
 def varies(cells: pd.Series) -> bool:
@@ -117,7 +130,7 @@ def _guess_response(table: Table) -> str:
         cells = frame[name]
         return (
             name.lower() in _RESPONSE_NAMES,
-            not (_is_identifier(name, cells) or _is_counter(cells) or is_time(name, cells)),
+            not (_is_identifier(name, cells) or _is_counter(frame, name) or is_time(name, cells)),
             name in filled,
             not cells.dropna().isin([0, 1]).all(),
         )
@@ -128,21 +141,22 @@ def _guess_response(table: Table) -> str:
 def _guess_features(table: Table, response: str) -> list[str]:
     frame = table.frame
     candidates = [name for name in usable_features(table) if name != response]
-    inputs = [name for name in candidates if _is_input(name, frame[name], frame[response])]
+    inputs = [name for name in candidates if _is_input(frame, name, response)]
     # With nothing else to go on, a count of the rows serves as time, and small groups will do.
     last_resort = [name for name in candidates if not _is_identifier(name, frame[name])]
-    counters = [name for name in candidates if _is_counter(frame[name])]
+    counters = [name for name in candidates if _is_counter(frame, name)]
     return _well_filled(frame, inputs) or (last_resort + counters)[:1]
 
 
-def _is_input(name: str, cells: pd.Series, response: pd.Series) -> bool:
+def _is_input(frame: pd.DataFrame, name: str, response: str) -> bool:
+    cells = frame[name]
     if is_time(name, cells):
         return True
     if not holds_numbers(cells):
         return is_category(cells)
     if _is_identifier(name, cells):
         return False
-    return not _is_counter(cells) or _follows_row_order(response)
+    return not _is_counter(frame, name) or _follows_row_order(frame[response])
 
 
 def _can_be_feature(cells: pd.Series) -> bool:
@@ -151,10 +165,11 @@ def _can_be_feature(cells: pd.Series) -> bool:
     return 1 < cells.nunique() <= min(MAX_LEVELS, cells.count() - 1)
 
 
-def _names_rows(name: str, cells: pd.Series) -> bool:
-    if holds_dates(cells):
+def _names_rows(frame: pd.DataFrame, name: str) -> bool:
+    cells = frame[name]
+    if holds_numbers(cells) and not (_is_identifier(name, cells) or _is_counter(frame, name)):
         return False
-    return (not holds_numbers(cells) or _is_identifier(name, cells)) and _mostly_distinct(cells)
+    return not holds_dates(cells) and _mostly_distinct(cells)
 
 
 def _is_identifier(name: str, cells: pd.Series) -> bool:
@@ -166,15 +181,21 @@ def _is_identifier(name: str, cells: pd.Series) -> bool:
     return whole and (called_id or cells.dropna().is_unique)
 
 
-def _is_counter(cells: pd.Series) -> bool:
-    return holds_numbers(cells) and len(cells) > 2 and bool((np.diff(as_floats(cells)) == 1).all())
+def _is_counter(frame: pd.DataFrame, name: str) -> bool:
+    """Whether the column counts the rows; in the first column it may skip some numbers."""
+    if not holds_numbers(frame[name]) or len(frame) < 3:
+        return False
+    steps = np.diff(as_floats(frame[name]))
+    skipping = name == frame.columns[0] and ((steps >= 1) & (steps % 1 == 0)).all()
+    return bool(skipping or (steps == 1).all())
 
 
 def _follows_row_order(response: pd.Series) -> bool:
     if not (holds_numbers(response) and varies(response)):
         return False
     ranks = response.reset_index(drop=True).rank().dropna()
-    return bool(abs(np.corrcoef(ranks.index, ranks)[0, 1]) > _TREND)
+    correlation = abs(np.corrcoef(ranks.index, ranks)[0, 1])
+    return bool(correlation > min(_TREND, _TREND_IN_ERRORS / np.sqrt(len(ranks))))
 
 
 def _mostly_distinct(cells: pd.Series) -> bool:

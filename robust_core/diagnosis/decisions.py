@@ -109,7 +109,7 @@ def _corrected(column: str, cells: pd.Series, new: dict[int, Any]) -> pd.Series:
 
 def change_log(table: Table, edits: Edits, names: pd.Series) -> pd.DataFrame:
     """One line for each cell corrected and each row kept or excluded, in the table's order."""
-    lines = [
+    lines: list[tuple[Any, ...]] = [
         (at, edits.actions[at], None, None, None)
         for at in np.flatnonzero(edits.kept | edits.excluded)
     ]

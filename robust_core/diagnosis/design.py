@@ -97,7 +97,7 @@ class Design:
     @cached_property
     def label(self) -> str | None:
         """The column that names the rows, if there is one."""
-        return guess_label(self.table.frame.drop(columns=self.response), self.features)
+        return guess_label(self.table.frame, self.response, self.features)
 
     @cached_property
     def all_row_names(self) -> pd.Series:

@@ -73,5 +73,5 @@ def _on_a_line(assessment: Assessment, places: Indices, noise: float) -> bool:
     line = RobustRegressor().fit(X[places][:, varied], y[places])
     # Rows recorded in a smaller unit have a steeper line, and their noise grows with it.
     rise = robust_spread(line.predict(X[trusted][:, varied]))
-    steeper = max(rise / np.hypot(robust_spread(assessment.fitted[trusted]), noise), 1)
+    steeper = np.maximum(rise / np.hypot(robust_spread(assessment.fitted[trusted]), noise), 1)
     return bool(line.scale_ < _AS_TIGHT * noise * steeper and np.mean(line.eta_ > 0) >= _MOST)

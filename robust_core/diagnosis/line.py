@@ -1,6 +1,7 @@
 """A straight-line fit on a design, and least squares as the fit to compare with."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -40,7 +41,10 @@ class Line:
 
     def effect(self, feature: str, numbers: Array) -> Array:
         """What these values of one feature add to the fit."""
-        names = self.design.terms[feature]
-        first = self.design.X.columns.get_loc(names[0])
-        slopes = self.slopes[first : first + len(names)]
-        return self.design.encodings[feature].effect(numbers, slopes)
+        return self.design.encodings[feature].effect(numbers, self._slopes_of[feature])
+
+    @cached_property
+    def _slopes_of(self) -> dict[str, Array]:
+        terms = self.design.terms
+        ends = np.cumsum([len(names) for names in terms.values()])
+        return dict(zip(terms, np.split(self.slopes, ends[:-1]), strict=True))

@@ -35,7 +35,7 @@ def monitor(assessment: Assessment) -> Monitoring:
     sample = evenly_along(assessment.residuals, _FIT_ROWS)
     rows, start = basis[sample], assessment.residuals[sample]
     ignored = np.linspace(0, 0.5, _STEPS)
-    path = np.empty((_STEPS, len(noise)), dtype=np.float32)
+    path = np.empty((_STEPS, len(noise)))
     distance = np.abs(assessment.studentised[sample])
     for step in reversed(range(_STEPS)):
         keep = len(sample) - int(
@@ -44,7 +44,7 @@ def monitor(assessment: Assessment) -> Monitoring:
         for _ in range(_REFITS):
             fit = Ridge.fit(rows, start, 1.0 * (distance <= np.sort(distance)[keep - 1]), penalty)
             distance = np.abs(fit.residuals) / noise[sample]
-        path[step] = ((assessment.residuals - basis @ fit.coef) / noise).clip(-1e30, 1e30)
+        path[step] = (assessment.residuals - basis @ fit.coef) / noise
     return Monitoring(ignored, path)
 
 

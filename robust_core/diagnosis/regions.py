@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import xlogy
 from scipy.stats import hypergeom
 
-from robust_core.arrays import Array, Mask
+from robust_core.arrays import Array, Indices, Mask
 from robust_core.diagnosis.columns import is_category, is_time
 from robust_core.diagnosis.design import Design
 from robust_core.diagnosis.encodings import Category, Encoding, Number, encoding_for
@@ -143,7 +143,7 @@ def _tries(axis: _Axis, flagged: int) -> float:
     return len(axis.numbers) / 2 + min(flagged, _ENDS) ** 2
 
 
-def _log_likelihood(hits: Array, rows: Array) -> Array:
+def _log_likelihood(hits: Indices, rows: Indices) -> Array:
     return xlogy(hits, hits) + xlogy(rows - hits, rows - hits) - xlogy(rows, rows)
 
 

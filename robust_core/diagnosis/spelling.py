@@ -6,6 +6,7 @@ found by its spelling, before the fit; the fit then says whether the row behaves
 
 import re
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,8 @@ from robust_core.diagnosis.wording import named
 
 Misspellings = dict[tuple[str, str], list[str]]  # a column and a level: the levels it may stand for
 
-_TIMES_COMMONER = 3  # than a lone misspelling; and up to twice that for a repeated one
+_TIMES_COMMONER = 3  # the right spelling is at least this many times as common as a wrong one
+_REPEATS, _TYPO_RATE = 3, 0.02  # a typo occurs this often, or this share as often as the right word
 _LONG_TAIL = 3  # with this many rare levels unlike any other, rare levels are no surprise
 _SHORTEST_WORD = 3  # letters: "A" and "B", or "II" and "III", are codes and not misspellings
 _WORD = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*")  # "PlanB" has two
@@ -37,6 +39,11 @@ def possible_misspellings(design: Design) -> Misspellings:
             vouched_for = set(category.cells(np.unique(codes[design.kept])))
             near = _near_commoner_levels(counts)
             found |= {(name, level): near[level] for level in near if level not in vouched_for}
+    if len(found) == design.X.shape[1]:
+        raise ValueError(
+            f"No feature varies: {named(design.features)} has the same value on every row, "
+            f"apart from {named([level for _, level in found])}, which looks misspelt."
+        )
     return found
 
 
@@ -89,22 +96,27 @@ def _misfits_as(assessment: Assessment, column: str, level: str, places: Indices
 
 
 def _near_commoner_levels(counts: dict[str, int]) -> dict[str, list[str]]:
-    commoner = {
-        level: [other for other in counts if counts[other] >= _TIMES_COMMONER * (2 * count - 1)]
-        for level, count in counts.items()
-    }
     slips = {
-        level: {other: slip for other in others if (slip := _slip(level, other))}
-        for level, others in commoner.items()
+        (level, other): slip
+        for level, other in permutations(counts, 2)
+        if counts[other] > counts[level] and (slip := _slip(level, other))
     }
-    # Among many rare names, some differ from a common one by a letter: Iran and Iraq, Ann and Anna.
-    rare_and_unlike = [level for level in counts if counts[level] <= 2 and not slips[level]]
-    innocent = {"replaced", "ending"} if len(rare_and_unlike) >= _LONG_TAIL else set()
-    near = {
-        level: [o for o, slip in slips[level].items() if slip not in innocent] for level in slips
-    }
-    meant = {level: [other for other in near[level] if not near[other]] for level in near}
-    return {level: others for level, others in meant.items() if others}
+    typos = [pair for pair in slips if _rare_enough(*(counts[level] for level in pair))]
+    lookalikes = {level for level, _ in typos}
+    # Where two common levels are a letter apart, as "ohc" and "dohc" are, so may a third be.
+    families = {level for pair in slips if pair[0] not in lookalikes for level in pair}
+    # And among many rare names, some are a letter from a common one: Iran and Iraq, Ann and Anna.
+    rare = [level for level in counts if counts[level] <= _REPEATS and level not in lookalikes]
+    innocent = {"replaced", "ending"} if len(rare) >= _LONG_TAIL else set()
+    near: dict[str, list[str]] = {}
+    for level, other in typos:
+        if other not in families | lookalikes and slips[level, other] not in innocent:
+            near.setdefault(level, []).append(other)
+    return near
+
+
+def _rare_enough(wrong: int, right: int) -> bool:
+    return wrong * _TIMES_COMMONER <= right and wrong <= max(_REPEATS, _TYPO_RATE * right)
 
 
 def _slip(wrong: str, right: str) -> str | None:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from robust_core.diagnosis.assessment import Assessment
+from robust_core.diagnosis.encodings import Category
 from robust_core.diagnosis.line import Line
 from robust_core.diagnosis.repairs.blame import Blame
 from robust_core.diagnosis.wording import about, counted
@@ -83,7 +84,10 @@ def _pull(assessment: Assessment, least_squares: Line) -> str:
     """The flagged rows' largest effect on a slope that matters, as the end of a clause."""
     if assessment.line is None or not assessment.automatic:
         return ""
+    design = assessment.design
+    ordered = [name for name, each in design.encodings.items() if not isinstance(each, Category)]
     slopes = coefficient_table(assessment, least_squares).iloc[1:]
+    slopes = slopes.loc[[design.terms[name][0] for name in ordered]]
     real = slopes["coefficient"].abs() > _TELLING * slopes["std_error"]
     slopes = slopes[real & (slopes["moved_in_errors"].abs() > _TELLING)]
     if slopes.empty:

@@ -34,6 +34,11 @@ def test_a_run_of_whole_numbers_that_drives_the_response_is_a_feature(parcels):
     assert "dose" in guess_columns(parcels.assign(cost=parcels.cost + 5 * parcels.dose)).features
 
 
+def test_a_rising_number_in_the_first_column_is_a_label_whatever_its_name(parcels):
+    parcels.insert(0, "consignment", np.cumsum(np.arange(len(parcels)) % 4 + 1))
+    assert guess_columns(parcels) == ("cost", ["depot", "kg", "km"], "consignment")
+
+
 def test_a_column_called_y_is_the_response_wherever_it_is(parcels):
     assert guess_columns(parcels.rename(columns={"kg": "Y"})).response == "Y"
 

@@ -48,7 +48,7 @@ def test_a_second_line():
 
 
 def test_rows_spoiled_at_random_seldom_give_a_finding():
-    assert sum(bool(findings(lambda t: t.luck < 0.1, seed=seed)) for seed in range(40)) <= 2
+    assert sum(bool(findings(lambda t: t.luck < 0.1, seed=seed)) for seed in range(100)) <= 5
 
 
 def test_a_repeated_fault_is_a_finding_but_the_large_values_it_causes_are_not(parcels):

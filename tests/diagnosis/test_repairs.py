@@ -164,6 +164,26 @@ def test_a_lookalike_among_many_rare_names_is_genuine(parcels):
     assert not diagnose(frame, "cost").rows["outlier"].any()
 
 
+def test_a_misspelling_in_a_column_that_is_otherwise_constant(parcels):
+    parcels["country"] = ["Frnace"] + ["France"] * 119
+    parcels.loc[5, "cost"] *= 10
+    assert diagnose(parcels, "cost").rows["suggestion"].dropna().index.tolist() == [0, 5]
+    with pytest.raises(ValueError, match="“country” has the same value on every row, apart from"):
+        diagnose(parcels, "cost", ["country"])
+
+
+def test_a_family_of_similar_codes_is_genuine(parcels):
+    parcels["engine"] = ["ohc"] * 100 + ["dohc"] * 10 + ["ohcv"] * 9 + ["ohcf"]
+    assert not diagnose(parcels, "cost").rows["outlier"].any()
+
+
+def test_a_shifted_group_is_not_mistaken_for_a_unit_that_mimics_the_shift():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(5, 15, 5_000)
+    frame = pd.DataFrame({"x": x, "y": x + rng.normal(size=5_000) + 40 * (rng.random(5_000) < 0.2)})
+    assert diagnose(frame, "y", kernel="linear").suggested() == ()
+
+
 def test_generated_tables():
     measured = scores(range(40))
     assert measured["faulty rows flagged"] >= 0.995

@@ -26,7 +26,7 @@ _TRADE_SHARE = 0.04
 _WRONG_LEVEL_SHARE = 0.1
 # Shares of all faults: a row may be off the fit with nothing mistyped at all.
 _ODD_RESPONSE_SHARE = 0.1
-_OTHER_KIND_SHARE = 0.1
+_OTHER_KIND_SHARE = 0.04
 _ODD_FEATURES = 0.4  # the share of features that are unusual in a row of another kind
 
 _SWAP_REACH = 6  # columns
@@ -69,7 +69,7 @@ def explain(suspects: Suspects, partners: Indices) -> list[Explanation]:
     each = 1 / len(design.columns)
     numeric = [name for name in design.features if name in suspects.profiles]
     unusual = {name: _log_unusual(suspects, name) for name in numeric}
-    found = [*_wrong_response(suspects, each), _other_kind(suspects, unusual)]
+    found = [*_wrong_response(suspects, each), *_other_kinds(suspects, unusual)]
     found += _swaps(suspects, each)
     for name, encoding in design.columns.items():
         if isinstance(encoding, Category):
@@ -148,7 +148,7 @@ def _wrong_levels(suspects: Suspects, category: Category, each: float) -> Iterat
         right = np.full(len(suspects.all), float(level))
         rows, likelihood = suspects.try_out({name: right})
         written = suspects.written[name][rows].astype(int)
-        log_odds = np.log(frequency[level] / frequency[written] / (count - 1))
+        log_odds = np.log(frequency[level] / frequency[written] / max(count - 1, 1))
         yield Explanation(fault, rows, likelihood + log_odds, right[rows])
 
 
@@ -198,17 +198,22 @@ def _without_feature(suspects: Suspects, name: str) -> tuple[Array, Array]:
     return logsumexp(bands, axis=0) - np.log(_BANDS) + target.log_slope(written), fitting
 
 
-def _other_kind(suspects: Suspects, unusual: dict[str, Array]) -> Explanation:
-    """The row belongs with other suspects, or with nothing in the table."""
+def _other_kinds(suspects: Suspects, unusual: dict[str, Array]) -> Iterator[Explanation]:
+    """The row shares an offset with other suspects, sits among them, or is like nothing else."""
     target = suspects.design.target
     alike = _log_among_others(suspects.residuals, suspects.noise)
     alike += target.log_slope(suspects.written[target.column])
-    likelihood = np.logaddexp(alike, _log_gross_error(suspects)) - np.log(2)
+    features = np.zeros(len(alike))
     for name, density in unusual.items():
         odd = np.log(_ODD_FEATURES) + density - suspects.log_density(name)
-        likelihood += np.logaddexp(np.log(1 - _ODD_FEATURES), odd)
-    fault = Fault(Kind.UNKNOWN, (), _OTHER_KIND_SHARE)
-    return Explanation(fault, suspects.all, likelihood, np.full(len(likelihood), np.nan))
+        features += np.logaddexp(np.log(1 - _ODD_FEATURES), odd)
+    for cause, likelihood in (
+        ("shifted", alike),
+        ("clumped", alike + features),
+        ("alien", _log_gross_error(suspects) + features),
+    ):
+        fault = Fault(Kind.UNKNOWN, (), _OTHER_KIND_SHARE, cause)
+        yield Explanation(fault, suspects.all, likelihood, np.full(len(alike), np.nan))
 
 
 def _log_unusual(suspects: Suspects, name: str) -> Array:
@@ -239,4 +244,6 @@ def _log_among_others(values: Array, narrowest: Array | float) -> Array:
     # The window lies to the value's left, around it or to its right, whichever is narrowest.
     starts = np.searchsorted(ordered, values) - np.array([[0], [few // 2], [few]])
     width = widths[starts.clip(0, len(widths) - 1)].min(axis=0)
-    return np.log((few - 1) / count / np.maximum(width, 2 * narrowest))
+    low, high = (np.searchsorted(ordered, values + side * narrowest) for side in (-1, 1))
+    held = np.where(width < 2 * narrowest, np.maximum(high - low, few), few)
+    return np.log((held - 1) / count / np.maximum(width, 2 * narrowest))

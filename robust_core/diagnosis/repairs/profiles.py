@@ -143,8 +143,5 @@ def log_cauchy(values: Array, width: Array | float) -> Array:
 
 def _decimals(values: Array) -> Indices:
     """The decimals that each value needs, counted to a few past the most that a column has."""
-    tolerance = 1e-14 * np.abs(values)
-    needs_more = (
-        np.abs(values.round(each) - values) > tolerance for each in range(_MOST_DECIMALS + 4)
-    )
-    return sum(needs_more, np.zeros(len(values), dtype=np.intp))
+    tried = np.array([values.round(decimals) for decimals in range(_MOST_DECIMALS + 4)])
+    return np.sum(np.abs(tried - values) > 1e-14 * np.abs(values), axis=0)

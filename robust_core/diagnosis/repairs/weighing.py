@@ -54,7 +54,7 @@ def weigh(explanations: list[Explanation], suspects: int) -> Weighed:
 
 def _entries(
     explanations: list[Explanation], faults: list[Fault], suspects: int
-) -> tuple[Indices, Indices, Array, Array]:
+) -> list[np.ndarray]:
     """The fault, row, value and relative likelihood of each explanation that stands a chance."""
     number = {fault: place for place, fault in enumerate(faults)}
     best = np.full(suspects, -np.inf)
@@ -67,8 +67,7 @@ def _entries(
         entries.append(
             (np.full(live.sum(), number[fault]), rows[live], values[live], relative[live])
         )
-    fault, row, value, likelihood = map(np.concatenate, zip(*entries, strict=True))
-    return fault, row, value, likelihood
+    return [np.concatenate(column) for column in zip(*entries, strict=True)]
 
 
 def _precedent(
