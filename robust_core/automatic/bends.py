@@ -2,63 +2,64 @@
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.special import chdtrc, ndtr
-from scipy.stats import rankdata
+from scipy.special import betaincc, chdtrc, ndtr
 
 from robust_core.arrays import Array
 
-ALARM = 0.01  # the chance that each of the three tests sees a pattern in pure noise
-WAVES = 32
+ALARM = 0.003  # about the chance that each of the three tests sees a pattern in pure noise
+MIN_SPARE = 3  # rows beyond the line's coefficients
+MAX_WAVES = 24  # half periods along a feature; shorter ones show among neighbours
+SERIES_TRIED = 3  # the nested series along one feature count as about this many tests
 NEIGHBOURS = 4
+JITTER = 1e-6
+ROUNDING = 1e-9  # of the response: smaller residuals are those of an exact line
 
 
-def may_bend(X: Array, design: Array, residuals: Array) -> bool:
-    """Whether the residuals from the least-squares fit on `design` depend on the features X."""
-    spare = len(residuals) - design.shape[1]
-    if spare < 3:
-        return False
-    residuals = residuals / np.sqrt(residuals @ residuals / spare)
+def may_bend(X: Array, design: Array, y: Array) -> bool:
+    """Whether the residuals of the least-squares fit of y on `design` depend on the features X."""
     plane = np.linalg.qr(design)[0]
-    ranks = (rankdata(X, axis=0) - 0.5) / len(X)
-    return (
-        min(
-            _along_columns(ranks, plane, residuals),
-            _between_columns(ranks, plane, residuals),
-            _among_neighbours(ranks, residuals),
-        )
-        < ALARM
-    )
+    residuals = y - plane @ (y @ plane)
+    spare, length = len(y) - design.shape[1], np.linalg.norm(residuals)
+    if spare < MIN_SPARE or length <= ROUNDING * np.linalg.norm(y):
+        return False
+    shares = residuals / length
+    ranks = np.column_stack([_ranks(column) for column in X.T])
+    along = min(_along(column, plane, shares) for column in ranks.T) * X.shape[1]
+    scores = shares * np.sqrt(spare)
+    return bool(along < ALARM or _across(ranks, scores) < ALARM or _nearby(ranks, scores) < ALARM)
 
 
-def _along_columns(ranks: Array, plane: Array, residuals: Array) -> float:
-    """Neyman's smooth test: the p-value of the best short cosine series in any one feature."""
-    count = min(WAVES, len(ranks) // 3)
-    best = 1.0
-    for column in ranks.T:
-        terms = min(count, len(np.unique(column)) - 2)
-        if terms < 1:
-            continue
-        waves = np.cos(np.pi * np.outer(column, np.arange(2, terms + 2)))
-        waves -= plane @ (plane.T @ waves)
-        factor = np.linalg.cholesky(waves.T @ waves + 1e-6 * np.eye(terms))
-        explained = np.cumsum(np.linalg.solve(factor, residuals @ waves) ** 2)
-        best = min(best, chdtrc(np.arange(1, terms + 1), explained).min())
-    return 3 * best * ranks.shape[1]
+def _ranks(column: Array) -> Array:
+    """Between 0 and 1, and the same for equal values."""
+    _, value, counts = np.unique(column, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - counts / 2)[value] / len(column)
 
 
-def _between_columns(ranks: Array, plane: Array, residuals: Array) -> float:
+def _along(ranks: Array, plane: Array, shares: Array) -> float:
+    """Neyman's smooth test: the p-value of the best short cosine series in one feature."""
+    spare = len(ranks) - plane.shape[1]
+    terms = np.arange(1, min(MAX_WAVES, spare // 2 + 1, len(np.unique(ranks)) - 2) + 1)
+    if not len(terms):
+        return 1.0
+    waves = np.cos(np.pi * np.outer(ranks, terms + 1))
+    waves -= plane @ (plane.T @ waves)
+    factor = np.linalg.cholesky(waves.T @ waves + JITTER * np.eye(len(terms)))
+    explained = np.cumsum(np.linalg.solve(factor, shares @ waves) ** 2).clip(0, 1)
+    return SERIES_TRIED * betaincc(terms / 2, (spare - terms) / 2, explained).min()
+
+
+def _across(ranks: Array, scores: Array) -> float:
     """The p-value of the strongest product of two features."""
     centred = ranks - 0.5
-    sums = centred.T @ (centred * residuals[:, None])
+    sums = centred.T @ (centred * scores[:, None])
     variances = (centred**2).T @ centred**2 - (centred.T @ centred) ** 2 / len(ranks)
-    return chdtrc(1, (sums**2 / (variances + 1e-9)).max()) * sums.size / 2
+    return chdtrc(1, (sums**2 / (variances + JITTER)).max()) * (sums.size + len(sums)) / 2
 
 
-def _among_neighbours(ranks: Array, residuals: Array) -> float:
-    """Moran's test: the p-value of the agreement between nearby rows' residuals."""
+def _nearby(ranks: Array, scores: Array) -> float:
+    """Moran's test: the p-value of the agreement between the residuals of nearby rows."""
     distance = cdist(ranks, ranks, "sqeuclidean")
     np.fill_diagonal(distance, np.inf)
-    k = min(NEIGHBOURS, len(ranks) - 2)
-    near = distance <= np.partition(distance, k, axis=1)[:, k, None] + 1e-12
-    near |= near.T
-    return ndtr(-(residuals @ near @ residuals) / np.sqrt(2 * near.sum()))
+    reach = np.partition(distance, NEIGHBOURS - 1, axis=1)[:, NEIGHBOURS - 1]
+    near = distance <= (1 + JITTER) * np.maximum.outer(reach, reach)
+    return ndtr(-(scores @ near @ scores) / np.sqrt(2 * near.sum()))

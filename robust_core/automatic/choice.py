@@ -4,48 +4,55 @@ A comparison on all the rows would reward a curve for bending towards the outlie
 """
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
-from robust_core.arrays import MAD_TO_SD, Array, Indices
+from robust_core.arrays import MAD_TO_SD, Array, Indices, Mask
 from robust_core.automatic.bends import may_bend
-from robust_core.automatic.curve import CurveFit, fit_curve
+from robust_core.automatic.curve.model import fit_curve, fit_table
+from robust_core.automatic.curve.table import Table
 from robust_core.automatic.fit import AutomaticFit
+from robust_core.automatic.neighbours import neighbours
 from robust_core.automatic.ridge import MIN_SLACK, Ridge
 from robust_core.automatic.sample import sample_rows
 from robust_core.automatic.scale import TINY
 
 DECIDING_ROWS = 1_000
-FOLD_ROWS = 3
-CLEARLY = 2.0  # standard errors of the mean gain
-LOSS_BEND = 2.4  # noise SDs; Cauchy's loss then gives up only 5% on Gaussian noise
+CLEARLY = 1.5  # standard errors of the mean gain; on a true line the curve's gain is negative
+LOSS_BEND = 3.0  # noise SDs; Leclerc's loss then gives up only 5% on Gaussian noise
+FOLD_NEIGHBOURS = 2
+PATH_NEIGHBOURS = 12
+SLOPE = 1.5
+STEP = 2.0  # from one row to the next, a departure from the line that grows faster is a jump
 
 
 def line_or_curve(X: Array, y: Array, weights: Array, line: AutomaticFit) -> AutomaticFit:
     """The `line` that was fitted to these rows, or a curve if they call for one."""
     rows = sample_rows(X, y, DECIDING_ROWS)
-    inputs, response, counts = X[rows], y[rows] - np.median(y[rows]), weights[rows]
+    table = Table.of(X[rows], y[rows], weights[rows])
+    points, rows = table.points, rows[table.order]
     design, trusted = line.design[rows], line.trusted[rows]
-    straight = Ridge.fit(design, response, counts * trusted)
-    residuals = straight.residuals[trusted]
-    if residuals.std() <= line.resolution or not may_bend(
-        inputs[trusted], design[trusted], residuals
-    ):
+    straight = Ridge.fit(design, points.y, points.weights * trusted)
+    compared = _with_gradual(points.Z, straight.residuals, trusted)
+    screened = [trusted] if (compared == trusted).all() else [trusted, compared]
+    if not any(may_bend(points.Z[some], design[some], points.y[some]) for some in screened):
         return line
 
-    curve = fit_curve(inputs, y[rows], counts)
-    bent = Ridge.fit(curve.design, response, counts * curve.trusted, curve.penalty)
-    folds = _folds(curve)[trusted]
-    errors = held_out_errors(design, straight, folds), held_out_errors(curve.design, bent, folds)
-    if advantage(*errors, counts[trusted]) < CLEARLY:
+    curve = fit_table(table)
+    features, followed = curve.design[table.order], curve.trusted[table.order]
+    bent = Ridge.fit(features, points.y, points.weights * followed, curve.penalty)
+    # Neighbours often err together, as repeated records or successive years do. Leaving them out
+    # with each row denies the curve credit for following their noise.
+    nearest = neighbours(curve.smoothness.scaled(points.Z), compared, FOLD_NEIGHBOURS)
+    folds = np.column_stack([np.flatnonzero(compared), nearest])
+    errors = held_out_errors(design, straight, folds), held_out_errors(features, bent, folds)
+    if advantage(*errors, points.weights[compared]) < CLEARLY:
         return line
     return curve if len(rows) == len(y) else fit_curve(X, y, weights)
 
 
 def held_out_errors(design: Array, fit: Ridge, folds: Indices) -> Array:
     """For each fold, the error at its first row when the fit is made without all of its rows."""
-    left_out = design[folds]
-    hat = (design @ fit.covariance)[folds] @ left_out.swapaxes(1, 2) * fit.weights[folds][:, None]
-    slack = (1 + MIN_SLACK) * np.eye(folds.shape[1]) - hat
+    covariances = (design @ fit.covariance)[folds] @ design[folds].swapaxes(1, 2)
+    slack = (1 + MIN_SLACK) * np.eye(folds.shape[1]) - covariances * fit.weights[folds][:, None]
     return np.linalg.solve(slack, fit.residuals[folds][..., None])[:, 0, 0]
 
 
@@ -53,21 +60,28 @@ def advantage(line_errors: Array, curve_errors: Array, weights: Array) -> float:
     """The paired t statistic of the curve's gain, under a loss that no few rows can dominate."""
     sizes = np.abs([line_errors, curve_errors])
     bend = LOSS_BEND * MAD_TO_SD * np.median(sizes, axis=1).min() + TINY
-    line_loss, curve_loss = np.log(np.hypot(bend, sizes))
+    line_loss, curve_loss = 1 - np.exp(-((sizes / bend).clip(max=10) ** 2))
     gains = line_loss - curve_loss
     scatter = np.linalg.norm(weights * (gains - np.average(gains, weights=weights)))
     return float(weights @ gains / (scatter + TINY))
 
 
-def _folds(curve: CurveFit) -> Indices:
-    """Each row, and its nearest neighbours.
+def _with_gradual(Z: Array, residuals: Array, trusted: Mask) -> Mask:
+    """The trusted rows, and those that a path of neighbours leads to with no jump.
 
-    Neighbours often err together, as repeated records or successive years do. Leaving them out
-    too denies the curve credit for following their noise.
+    A line can fit one arm of a bend perfectly and reject the other. That arm leaves the line
+    little by little, where a group of outliers lies across a gap.
     """
-    table = curve.table
-    scaled = curve.smoothness.scaled(table.points.Z)
-    distance = cdist(scaled, scaled, "sqeuclidean").astype(np.float32)
-    np.fill_diagonal(distance, -1)
-    nearest = np.argsort(distance, axis=1, kind="stable")[:, :FOLD_ROWS]
-    return table.unsorted(table.order[nearest])
+    rejected = ~trusted
+    near = neighbours(Z, rejected, PATH_NEIGHBOURS)
+    own = np.abs(residuals[rejected, None])
+    theirs = residuals[near] * np.sign(residuals[rejected, None])
+    small_step = own <= STEP * np.maximum(theirs, STEP * residuals[trusted].std())
+    on_a_slope = (theirs >= SLOPE * own).mean(axis=1, keepdims=True) >= 0.25
+    distance = np.linalg.norm(Z, axis=1)
+    nearby = distance[rejected, None] <= 3 * distance[trusted].max()
+    passable = nearby & (small_step | on_a_slope)
+    reached = trusted.copy()
+    while ((following := (reached[near] & passable).any(axis=1)) > reached[rejected]).any():
+        reached[rejected] = following
+    return reached

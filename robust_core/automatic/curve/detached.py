@@ -54,7 +54,7 @@ def search_outwards(points: Points) -> Found:
     agreeing = Candidate.judged(
         points, inner.smoothness, trusted | (believed & (apart.surprise <= AGREEING))
     )
-    return Found(reconsidered(agreeing, believed), horizon)
+    return Found(reconsidered(agreeing, believed, 2), horizon)
 
 
 def _discredited(curve: Candidate, detached: Mask) -> bool:

@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 
 from robust_core.arrays import Array
 from robust_core.automatic.curve.basis import RBF, Basis, Smoothness
-from robust_core.automatic.curve.points import PRECISION, Points
+from robust_core.automatic.curve.points import Points
 
 LENGTH_RANGE = (0.005, 1e3)  # in robust SDs; the longest switches a column off
 RIDGE_RANGE = (1e-9, 1e3)  # from noise-free data to pure noise
@@ -46,8 +46,9 @@ def deviance(points: Points, smoothness: Smoothness) -> tuple[float, Array]:
     residuals, theta = points.y - design @ coef, coef[1:]
 
     freedom = max(weights.sum() - 1, 1)
-    variance = (weights @ residuals**2 + ridge * theta @ theta) / freedom + PRECISION**2
-    value = freedom * np.log(2 * np.pi * np.e * variance)
+    misfit = weights @ residuals**2 + ridge * theta @ theta
+    variance = max(misfit / freedom, points.precision**2)
+    value = freedom * np.log(2 * np.pi * variance) + misfit / variance
     value += 2 * np.log(np.diag(factor)).sum() - basis.rank * np.log(ridge)
 
     # The slope with respect to the kernel matrix, times the features on one side and on both.

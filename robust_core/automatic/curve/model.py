@@ -7,9 +7,10 @@ from typing import Self
 from robust_core.arrays import Array, Mask
 from robust_core.automatic.curve.basis import Basis, Smoothness
 from robust_core.automatic.curve.candidate import Candidate, cautious
-from robust_core.automatic.curve.detached import Found, search_outwards
+from robust_core.automatic.curve.detached import Found
 from robust_core.automatic.curve.evidence import tuned
 from robust_core.automatic.curve.points import Points
+from robust_core.automatic.curve.precision import search_precisely
 from robust_core.automatic.curve.start import core
 from robust_core.automatic.curve.table import Table
 from robust_core.automatic.fit import AutomaticFit
@@ -102,8 +103,12 @@ def fit_curve(X: Array, y: Array, weights: Array) -> CurveFit:
             f"Too few rows for a curve: {len(y)} sample{'s' * (len(y) > 1)}, "
             f"and it needs {MIN_ROWS}."
         )
-    table = Table.of(X, y, weights)
-    found = search_outwards(table.points.sample(SEARCH_ROWS))
+    return fit_table(Table.of(X, y, weights))
+
+
+def fit_table(table: Table) -> CurveFit:
+    found = search_precisely(table.points.sample(SEARCH_ROWS))
+    table = replace(table, points=replace(table.points, precision=found.curve.points.precision))
     return CurveFit.of(table, found, *_extended(found, table.points))
 
 

@@ -11,7 +11,6 @@ from robust_core.automatic.curve.basis import Basis, Smoothness
 from robust_core.automatic.row_weights import crowding
 from robust_core.automatic.sample import sample_standardised
 
-PRECISION = 1e-4  # of the response's spread: noise below it is the curve's own approximation
 CLUMP_ZOOM = 4  # a curve can follow a far narrower clump than a line can
 POOL_ROWS = 3_000  # the most rows that compete to be landmarks
 
@@ -25,14 +24,21 @@ class Points:
     weights: Array
     max_rank: int
     """The most features that a curve through them may have."""
-    resolution: float
-    """The smallest noise SD to judge them by."""
+    rounding: float
+    """The least noise SD that the response could show, if many of its values tie."""
+    precision: float = 0.0
+    """The least noise SD that a curve is expected to reach."""
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getitem__(self, which: Mask | Indices) -> Self:
         return replace(self, Z=self.Z[which], y=self.y[which], weights=self.weights[which])
+
+    @property
+    def resolution(self) -> float:
+        """The least noise SD to judge the rows by."""
+        return max(self.rounding, self.precision)
 
     @property
     def distance(self) -> Array:

@@ -36,12 +36,12 @@ def start_residuals(points: Points, smoothness: Smoothness, levels: list[float])
     residuals = np.tile(points.y, (len(levels), 1))
     for _ in range(QUANTILE_STEPS):
         size = np.abs(residuals)
-        corner = np.median(size, axis=1, keepdims=True) / 2 + points.resolution
+        corner = np.median(size, axis=1, keepdims=True).clip(points.resolution) / 2
         tilt = 2 * np.where(residuals > 0, level, 1 - level)
         residuals = refit(tilt / np.maximum(1, size / corner))
     scale = s_scale(residuals, votes)
     for _ in range(BISQUARE_STEPS):
-        reach = BISQUARE_WIDENING * (scale + points.resolution)
+        reach = BISQUARE_WIDENING * np.maximum(scale, points.resolution)
         residuals = refit(closeness(residuals**2, reach) ** 2)
         scale = rescaled(residuals**2, votes / votes.sum(), scale)
     return residuals
@@ -55,6 +55,6 @@ def core(residuals: Array, resolution: float) -> Mask:
     """
     size = np.sort(np.abs(residuals))
     counts = np.arange(1, len(size) + 1)
-    reach = CORE_CUT * np.sqrt(np.cumsum(size**2) / counts / CORE_VARIANCE + resolution**2)
+    reach = CORE_CUT * np.sqrt(np.cumsum(size**2) / counts / CORE_VARIANCE).clip(resolution)
     closed = (np.r_[size[1:], np.inf] > reach) & (counts > len(size) / 2)
     return np.abs(residuals) <= size[closed.argmax()]

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from robust_core.arrays import Array, Indices, Standardiser
-from robust_core.automatic.curve.points import PRECISION, Points
+from robust_core.automatic.curve.points import Points
 from robust_core.automatic.line.basis import standardised
 from robust_core.automatic.line.ties import resolution
 
@@ -30,8 +30,8 @@ class Table:
         order = np.argsort(np.linalg.norm(Z, axis=1) + np.arctan(np.abs(y)) / 100)
         max_rank = int(np.clip(DESIGN_CELLS // len(y), *RANKS))
         # The one curve that many rows of a noisy table can lie on exactly is a level line.
-        floor = max(resolution(y, residuals=y), PRECISION)
-        return cls(inputs, response, Points(Z, y, weights, max_rank, floor)[order], order)
+        rounding = resolution(y, residuals=y)
+        return cls(inputs, response, Points(Z, y, weights, max_rank, rounding)[order], order)
 
     def unsorted(self, values: np.ndarray) -> np.ndarray:
         """Values that follow `points`, in the caller's order."""

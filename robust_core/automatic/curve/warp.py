@@ -5,11 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from robust_core.arrays import Array, Indices
+from robust_core.arrays import Array, Indices, Mask
 
 SKEWED = 2.5  # one tail is this many times as long as the other, from the median
 TAIL = 0.05
-CORNER = 0.2  # of the short tail: the stretch at its end that stays linear
+END_REACH = 2.0  # short tails; a value farther out is no part of that tail
+CORNER = 0.1  # of the short tail: the stretch at its end that stays linear
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,12 +21,13 @@ class Warp:
     ends: Array
 
     @classmethod
-    def fit(cls, Z: Array) -> Self | None:
-        """For standardised columns; None if none of them is skewed."""
-        below, above = np.abs(np.quantile(Z, [TAIL, 1 - TAIL], axis=0))
+    def fit(cls, Z: Array, trusted: Mask) -> Self | None:
+        """For standardised columns; None if none of them is skewed on the trusted rows."""
+        below, above = np.abs(np.quantile(Z[trusted], [TAIL, 1 - TAIL], axis=0))
         short, long = np.minimum(below, above), np.maximum(below, above)
-        ends = np.where(below < above, Z.min(axis=0), Z.max(axis=0))
-        columns = np.flatnonzero((short > 0) & (long > SKEWED * short))
+        near = Z * (np.abs(Z) <= END_REACH * short)
+        ends = np.where(below < above, near.min(axis=0), near.max(axis=0))
+        columns = np.flatnonzero((ends != 0) & (long > SKEWED * short))
         return cls(columns, ends[columns]) if len(columns) else None
 
     def __call__(self, Z: Array) -> Array:
