@@ -67,7 +67,7 @@ SETTINGS: dict[str, tuple[Family, int, dict[Measure, str]]] = {
     "clean, 30 × 3": (family(30, 3), 1000, FLAGS | COVERAGE),
     "clean, 50 × 1": (family(50, 1), 1000, FLAGS | COVERAGE),
     "clean, 200 × 5": (family(200, 5), 1000, FLAGS | COVERAGE),
-    "clean, 2,000 × 5": (family(2000, 5), 400, FLAGS | COVERAGE),
+    "clean, 2,000 × 5": (family(2000, 5), 1500, FLAGS | COVERAGE),
     "clean, 50,000 × 3": (family(50_000, 3), 200, FLAGS),
     "10% spikes, 30 × 2": (family(30, 2, 0.1, families.spikes), 500, FINDING | COVERAGE),
     "20% shifted, 100 × 3": (family(100, 3, 0.2, families.shifted), 500, FINDING | COVERAGE),

@@ -1,4 +1,4 @@
-"""Ties in the data: placeholders, levels, coarse scales and floors, which can all mislead a search."""
+"""Ties that can mislead the search: placeholders, levels, coarse scales and floors."""
 
 import numpy as np
 
