@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from pages.common.layout import IN_LINK, chart, heading
+from pages.common.layout import chart, heading, open_tab
 from pages.common.model import choice, chosen_model, model_controls, pilot
 from pages.common.proof import show_proof
 from pages.common.sidebar import data_sidebar
@@ -194,8 +194,4 @@ card, view = st.columns([1, 3], gap="medium")
 with card.container(border=True):
     model_controls()
 with view:
-    tabs = st.tabs(list(VIEWS), key="bounds_tab", on_change="rerun", **IN_LINK)
-    for tab, show in zip(tabs, VIEWS.values(), strict=True):
-        if tab.open:
-            with tab:
-                show(data, chosen_model())
+    open_tab(VIEWS, "bounds_tab", data, chosen_model())

@@ -29,4 +29,4 @@ with inspector:
     proof = st.container()
 show_rows(data, diagnosis, review)
 with proof:  # last, so that nothing above waits for it
-    show_proof(data, diagnosis)
+    show_proof(data, diagnosis, review)

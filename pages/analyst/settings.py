@@ -1,5 +1,7 @@
 """The two settings of the automatic fit, and the diagnosis that follows from them."""
 
+from typing import Any
+
 import streamlit as st
 
 from pages.analyst.review import Decisions, Review
@@ -7,6 +9,7 @@ from pages.common.layout import IN_LINK, explained
 from pages.common.model import ADOPT, adopted_estimator
 from pages.common.state import Workspace
 from robust_core.diagnosis import Diagnosis, diagnose
+from robust_core.estimators.robust import RobustRegressor
 
 _SHAPES = {"auto": "Automatic", "linear": "Line", "rbf": "Curve"}
 _FALSE_ALARMS = (0.001, 0.01, 0.05, 0.1, 0.2, 0.5)
@@ -15,7 +18,9 @@ _FALSE_ALARMS = (0.001, 0.01, 0.05, 0.1, 0.2, 0.5)
 def reviewed_diagnosis(data: Workspace, review: Review) -> Diagnosis:
     """Draw the settings, and diagnose the data as the analyst has edited it."""
     kernel, false_alarm = _settings()
-    estimator = adopted_estimator()
+    estimator: Any = adopted_estimator()
+    if estimator is None and review.proof_seconds:
+        estimator = RobustRegressor(kernel, false_alarm, review.proof_seconds)
 
     def run(decisions: Decisions) -> Diagnosis:
         return data.memo(

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from pages.analyst.review import Review
 from pages.common.layout import literal
 from pages.common.sidebar import put_on_log_scale
 from pages.common.state import Workspace
@@ -24,7 +25,7 @@ def show_verdict(diagnosis: Diagnosis) -> None:
         )
 
 
-def show_proof(data: Workspace, diagnosis: Diagnosis) -> None:
+def show_proof(data: Workspace, diagnosis: Diagnosis, review: Review) -> None:
     """Say that the search was optimal, if that can be proved in a moment."""
     model, design = diagnosis.model, diagnosis.design
     if not (diagnosis.assessment.automatic and model.quick_to_certify()):
@@ -37,8 +38,21 @@ def show_proof(data: Workspace, diagnosis: Diagnosis) -> None:
         lambda: model.certify(design.X, design.y, _PROOF_SECONDS, lambda _: note.empty()),
         working="Checking the search",
     )
-    if certificate.proved and not certificate.improved:
+    if certificate.improved and (certificate.model.outliers_ != model.outliers_).any():
+        with note.container():
+            st.caption("A longer search found a better optimum, which flags other rows.")
+            if st.button("Use the better fit"):
+                review.proof_seconds = 3 * _PROOF_SECONDS  # ample to find it again
+                st.rerun()
+    elif certificate.proved:
+        searched = len(model.problem_.y)
+        scope = f", looking at {searched:,} of them" if searched < len(design.y) else ""
+        claim = (
+            "**The search's proved optimum flags the same rows.**"
+            if certificate.improved
+            else "**The search was proved optimal.**"
+        )
         note.caption(
-            ":green[:material/verified: **The search was proved optimal.**] No line scores better "
-            "in the search that chose the rows to trust; the line shown is refitted to those rows."
+            f":green[:material/verified: {claim}] That search chose which rows to trust{scope}; "
+            "the line shown is refitted to the trusted rows."
         )

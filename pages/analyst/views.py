@@ -8,7 +8,7 @@ import streamlit as st
 
 from pages.analyst.estimates import show_coefficients, show_prediction
 from pages.analyst.review import Review
-from pages.common.layout import IN_LINK, IN_SESSION, chart
+from pages.common.layout import IN_SESSION, chart, open_tab
 from pages.common.state import Workspace
 from robust_core.diagnosis import Diagnosis
 from robust_core.figures.diagnosis_fit import fit_figure, leading_feature
@@ -59,10 +59,7 @@ def show_views(data: Workspace, diagnosis: Diagnosis, review: Review) -> None:
         "Coefficients": partial(show_coefficients, diagnosis),
         "Predict": partial(show_prediction, data, diagnosis),
     }
-    for tab, show in zip(st.tabs(list(views), key="view", **IN_LINK), views.values(), strict=True):
-        if tab.open:
-            with tab:
-                show()
+    open_tab(views, "view")
 
 
 def _fit_caption_and_feature(data: Workspace, diagnosis: Diagnosis) -> tuple[str, str]:

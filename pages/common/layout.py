@@ -1,7 +1,7 @@
 """Page furniture: headings, charts with their captions, messages and users' text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -28,6 +28,14 @@ def chart(figure: go.Figure, caption: str, **options: Any) -> Any:
     event = st.plotly_chart(figure, config=theme.CONFIG, **options)
     st.caption(caption)
     return event
+
+
+def open_tab(views: Mapping[str, Callable[..., None]], key: str, *arguments: Any) -> None:
+    """Draw a tab for each view, and run only the open one, on `arguments`."""
+    for tab, show in zip(st.tabs(list(views), key=key, **IN_LINK), views.values(), strict=True):
+        if tab.open:
+            with tab:
+                show(*arguments)
 
 
 def literal(text: object) -> str:

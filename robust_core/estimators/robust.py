@@ -35,6 +35,8 @@ class RobustRegressor(Certifying):
         A line, a smooth curve, or a curve only where it clearly beats the line.
     false_alarm : float
         The chance, at most, that a clean table with Gaussian noise has any row flagged.
+    proof_seconds : float
+        Time for `fit` to spend in `certify`, going on from any better optimum that it finds.
 
     Attributes
     ----------
@@ -68,9 +70,12 @@ class RobustRegressor(Certifying):
     (array([7]), array([2.]))
     """
 
-    def __init__(self, kernel: str = "linear", false_alarm: float = 0.05) -> None:
+    def __init__(
+        self, kernel: str = "linear", false_alarm: float = 0.05, proof_seconds: float = 0
+    ) -> None:
         self.kernel = kernel
         self.false_alarm = false_alarm
+        self.proof_seconds = proof_seconds
 
     def fit(
         self,
@@ -86,6 +91,7 @@ class RobustRegressor(Certifying):
         """
         _check_choice(self.kernel, KERNELS, "kernel")
         _check_probability(self.false_alarm, "false_alarm")
+        as_given = X
         X, y, weights = self._training_data(X, y, sample_weight)
         self._weights = _in_observations(weights, X.shape[1])
         self._kept = np.zeros(len(y), bool) if trusted is None else np.asarray(trusted, bool)
@@ -93,7 +99,12 @@ class RobustRegressor(Certifying):
             raise ValueError(f"trusted has shape {self._kept.shape}, but there are {len(y)} rows.")
         used = self._used
         model = self._search(X[used], y[used], np.minimum(self._weights[used], 1))
-        return self._conclude(model, X, y)
+        self._conclude(model, X, y)
+        if self.proof_seconds and self.kernel_ == "linear":
+            certificate = self.certify(as_given, y, self.proof_seconds)
+            if certificate.improved:
+                self._conclude(model.restarted(certificate.theta), X, y)
+        return self
 
     def predict(self, X: ArrayLike) -> Array:
         X = self._new_data(X)
