@@ -9,7 +9,7 @@ import pandas as pd
 
 from robust_core.arrays import Indices, Mask
 from robust_core.diagnosis.columns import find_column
-from robust_core.diagnosis.encodings import Date, as_floats, holds_dates, holds_numbers
+from robust_core.diagnosis.encodings import Date, as_floats, as_text, holds_dates, holds_numbers
 from robust_core.tables import Table
 
 ACTIONS = ("keep", "exclude", "correct")
@@ -99,7 +99,7 @@ def _corrected(column: str, cells: pd.Series, new: dict[int, Any]) -> pd.Series:
     elif holds_dates(cells):
         values, kind = Date(column, cells.min()).parse(given), "date"
     else:
-        values, kind, cells = given.astype("string"), "text", cells.astype("string")
+        values, kind, cells = given.astype("string"), "text", as_text(cells)
     if (unread := values.isna() & given.notna()).any():
         raise ValueError(f"“{column}” needs a {kind}, and {given[unread].iloc[0]!r} is not one.")
     result = cells.copy()

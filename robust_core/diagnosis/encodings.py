@@ -32,6 +32,12 @@ def as_floats(cells: pd.Series) -> Array:
     )
 
 
+def as_text(cells: pd.Series) -> pd.Series:
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        cells = cells.astype(object)  # or a blank cell would turn the level 1 into "1.0"
+    return cells.astype("string")
+
+
 @dataclass(frozen=True)
 class Encoding(ABC):
     """Cells become one number each, and those numbers the columns that a model is fitted to."""
@@ -139,7 +145,7 @@ class Category(Encoding):
     def numbers(self, cells: pd.Series) -> Array:
         codes = {level: float(code) for code, level in enumerate(self.levels)}
         codes |= {wrong: codes[right] for wrong, right in self.misspelt.items()}
-        return as_floats(cells.astype("string").map(codes))
+        return as_floats(as_text(cells).map(codes))
 
     def expand(self, numbers: Array) -> Array:
         return (numbers[:, None] == np.arange(1, len(self.levels))).astype(float)
@@ -156,7 +162,7 @@ class Category(Encoding):
 
 def level_counts(cells: pd.Series) -> pd.Series:
     """How often each level occurs: the commonest first, and ties in alphabetical order."""
-    counts = cells.astype("string").value_counts()
+    counts = as_text(cells).value_counts()
     return counts.sort_index().sort_values(ascending=False, kind="stable")
 
 

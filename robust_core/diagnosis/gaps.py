@@ -77,8 +77,8 @@ def _stray_text(design: Design, name: str, blank: Indices) -> pd.Series:
     """The text that the reader found in these blank cells, by position."""
     texts = {cell.row: cell.text for cell in design.table.stray if cell.column == name}
     blank = np.setdiff1d(blank, design.edits.corrected.get(name, []))
-    labels = design.table.frame.index[blank] if texts else []
-    found = {at: texts[label] for at, label in zip(blank, labels, strict=False) if label in texts}
+    labels = zip(blank.tolist(), design.table.frame.index[blank], strict=True)
+    found = {position: texts[label] for position, label in labels if label in texts}
     return pd.Series(found, dtype=object)
 
 

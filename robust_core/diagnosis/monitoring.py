@@ -37,10 +37,9 @@ def monitor(assessment: Assessment) -> Monitoring:
     ignored = np.linspace(0, 0.5, _STEPS)
     path = np.empty((_STEPS, len(noise)))
     distance = np.abs(assessment.studentised[sample])
+    spare = max(len(sample) - basis.shape[1], len(sample) / 2)  # beyond those of an exact fit
     for step in reversed(range(_STEPS)):
-        keep = len(sample) - int(
-            ignored[step] * (len(sample) - min(basis.shape[1], len(sample) / 2))
-        )
+        keep = len(sample) - int(ignored[step] * spare)
         for _ in range(_REFITS):
             fit = Ridge.fit(rows, start, 1.0 * (distance <= np.sort(distance)[keep - 1]), penalty)
             distance = np.abs(fit.residuals) / noise[sample]

@@ -1,7 +1,8 @@
 """Regions of a table that hold more flagged rows than chance allows.
 
 A region is one category, one period, one range of a feature, a corner of two features, or a
-stretch of the file. Each is tested by Fisher's exact test, times the number of regions searched.
+stretch of the file. Its hypergeometric probability, times the number of regions searched, serves
+as its p-value.
 """
 
 from collections.abc import Iterator
@@ -18,7 +19,7 @@ from robust_core.diagnosis.design import Design
 from robust_core.diagnosis.encodings import Category, Encoding, Number, encoding_for
 from robust_core.diagnosis.wording import counted, shown
 
-_FALSE_FINDING = 0.02  # the most chance that rows flagged at random give any region
+_FALSE_FINDING = 0.02  # roughly the chance that rows flagged at random give any region
 _FEWEST_FLAGGED = 3
 _TIMES_THE_RATE = 3  # in a large table, a smaller excess is significant but of no interest
 _MOST_FINDINGS = 3
@@ -41,6 +42,13 @@ class _Region(NamedTuple):
     bounds: tuple[tuple[_Axis, float, float], ...]
     log_p: float  # allowing for the search within its axes
 
+    @property
+    def axis(self) -> _Axis:
+        return self.bounds[0][0]
+
+    def one_of(self, searches: int) -> "_Region":
+        return self._replace(log_p=self.log_p + np.log(searches))
+
     def holds(self) -> Mask:
         inside = [(axis.numbers >= low) & (axis.numbers <= high) for axis, low, high in self.bounds]
         return np.all(inside, axis=0)
@@ -54,13 +62,12 @@ def crowded_regions(design: Design, flagged: Mask, blamed: np.ndarray) -> list[s
     if flagged.sum() < _FEWEST_FLAGGED:
         return []
     axes = list(_axes(design, blamed))
-    inputs = [axis for axis in axes if axis.encoding.column in design.features]
     # A random sample, since every k-th row would alias with a periodic table.
     searched = np.random.default_rng(0).permutation(len(flagged)) < _SEARCH_ROWS
     remaining = np.ones(len(flagged), dtype=bool)
     sentences: list[str] = []
     while len(sentences) < _MOST_FINDINGS:
-        region = _best_region(axes, inputs, flagged, searched & remaining)
+        region = _best_region(axes, design.features, flagged, searched & remaining)
         if region is None or region.log_p > np.log(_FALSE_FINDING):
             break
         inside = region.holds()
@@ -91,16 +98,15 @@ def _axes(design: Design, blamed: np.ndarray) -> Iterator[_Axis]:
 
 
 def _best_region(
-    axes: list[_Axis], inputs: list[_Axis], flagged: Mask, searched: Mask
+    axes: list[_Axis], features: list[str], flagged: Mask, searched: Mask
 ) -> _Region | None:
-    singles = {id(axis): _narrowed((), axis, flagged, searched) for axis in axes}
-    found = [r._replace(log_p=r.log_p + np.log(len(axes))) for r in singles.values() if r]
-    promising = sorted(
-        (region for axis in inputs if (region := singles[id(axis)])), key=lambda r: r.log_p
-    )
-    for first, second in permutations(promising[:_CORNER_FEATURES], 2):
-        if corner := _narrowed(first.bounds, second.bounds[0][0], flagged, searched):
-            found.append(corner._replace(log_p=corner.log_p + 2 * np.log(len(inputs))))
+    singles = [region for axis in axes if (region := _narrowed((), axis, flagged, searched))]
+    singles.sort(key=lambda region: region.log_p)
+    found = [region.one_of(len(axes)) for region in singles]
+    inputs = [region for region in singles if region.axis.encoding.column in features]
+    for first, second in permutations(inputs[:_CORNER_FEATURES], 2):
+        if corner := _narrowed(first.bounds, second.axis, flagged, searched):
+            found.append(corner.one_of(len(features) ** 2))
     return min(found, key=lambda region: region.log_p, default=None)
 
 
@@ -108,7 +114,8 @@ def _narrowed(
     bounds: tuple[tuple[_Axis, float, float], ...], axis: _Axis, flagged: Mask, searched: Mask
 ) -> _Region | None:
     """The best region within `bounds` that a range of this axis marks out."""
-    for each in (axis, *(bound[0] for bound in bounds)):
+    axes = [axis, *(bound[0] for bound in bounds)]
+    for each in axes:
         searched = searched & ~np.isnan(each.numbers)
     within = searched & _Region(bounds, 0).holds() if bounds else searched
     values, suspects = np.sort(axis.numbers[within]), np.sort(axis.numbers[within & flagged])
@@ -124,7 +131,7 @@ def _narrowed(
     fit = _log_likelihood(hits, rows) + _log_likelihood(all_hits - hits, all_rows - rows)
     best = np.argmax(np.where(excess, fit, -np.inf))
     log_p = hypergeom.logpmf(hits[best], all_rows, all_hits, rows[best])
-    tries = axis.handicap * np.prod([_tries(a, all_hits) for a in (axis, *(b[0] for b in bounds))])
+    tries = axis.handicap * np.prod([_tries(each, all_hits) for each in axes])
     return _Region((*bounds, (axis, low[best], high[best])), log_p + np.log(tries))
 
 
@@ -138,6 +145,7 @@ def _ranges(axis: _Axis, suspects: Array) -> tuple[Array, Array]:
 
 
 def _tries(axis: _Axis, flagged: int) -> float:
+    """How many independent chances the search along an axis has, about."""
     if isinstance(axis.encoding, Category):
         return len(axis.encoding.levels)
     return len(axis.numbers) / 2 + min(flagged, _ENDS) ** 2

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from robust_core.arrays import Mask
 from robust_core.diagnosis.assessment import Assessment
 from robust_core.diagnosis.decisions import Decision, change_log, positions_of
 from robust_core.diagnosis.design import Design, build_design
@@ -169,6 +170,12 @@ class Diagnosis:
         """The log: a line for each cell corrected, and for each row kept or excluded."""
         return change_log(self.table, self.design.edits, self.row_names)
 
+    @property
+    def removed(self) -> Mask:
+        """The rows that cleaning drops: those excluded, and those flagged with no decision."""
+        rows = self.rows
+        return self.design.edits.excluded | (rows["outlier"] & rows["decision"].eq("")).to_numpy()
+
     def cleaned(self) -> pd.DataFrame:
-        """The table's frame with the corrections made and the excluded rows dropped."""
-        return self.design.edits.frame[~self.design.edits.excluded]
+        """The table's frame with the corrections made, and without the `removed` rows."""
+        return self.design.edits.frame[~self.removed]

@@ -5,6 +5,7 @@ found by its spelling, before the fit; the fit then says whether the row behaves
 """
 
 import re
+from collections.abc import Hashable
 from dataclasses import replace
 from itertools import permutations
 
@@ -72,19 +73,18 @@ def blame_spelling(
     options = [(rights[at], float(chances[at])) for at in np.argsort(-chances) if fitting[at]]
     cause = f"{column} “{wrong}” is misspelt"
     sure = options[0][1] >= CONFIDENT
-    names = [right for right, _ in options[: 1 if sure else None]]
-    blames = {}
-    for position in design.positions[places].tolist():
-        row = row_ids(design.table.frame)[position]
+    fits = f"{named([right for right, _ in options[: 1 if sure else None]], 'or')} would fit"
+
+    def blame(row: Hashable) -> Blame:
         repairs = tuple(
-            Repair(
-                f"{cause}: “{right}” would fit", chance, (Decision(row, "correct", column, right),)
-            )
-            for right, chance in options
+            Repair(f"{cause}: “{to}” would fit", chance, (Decision(row, "correct", column, to),))
+            for to, chance in options
         )
-        reason = f"{cause}: {named(names, 'or')} would fit"
-        blames[position] = Blame(reason, column, repairs, cause if sure else None)
-    return blames
+        return Blame(f"{cause}: {fits}", column, repairs, cause if sure else None)
+
+    positions = design.positions[places].tolist()
+    ids = row_ids(design.table.frame)[positions].tolist()
+    return dict(zip(positions, map(blame, ids), strict=True))
 
 
 def _misfits_as(assessment: Assessment, column: str, level: str, places: Indices) -> Array:

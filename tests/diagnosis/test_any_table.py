@@ -30,6 +30,7 @@ COLUMNS = {
     "words": lambda rng, n: rng.choice(
         ["North", "Nrth", "East", None], n, p=[0.6, 0.05, 0.3, 0.05]
     ),
+    "categorical": lambda rng, n: pd.Categorical(rng.choice([1, 2, 3, None], n)),
     "mixed": lambda rng, n: rng.choice(np.array([1, 2.5, 4, "x", None], dtype=object), n),
     "dates": lambda rng, n: pd.to_datetime(rng.integers(-(2**62), 2**62, n)),
     "durations": lambda rng, n: pd.to_timedelta(rng.integers(0, 900, n), "s"),

@@ -91,6 +91,13 @@ def test_any_index_and_any_names(parcels, index):
     assert not diagnose(frame, 3, decisions=result.suggested()).rows["outlier"].any()
 
 
+def test_a_categorical_of_numbers_with_a_blank_cell(parcels):
+    parcels["depot"] = pd.Categorical([None, *parcels["depot"].factorize()[0][1:]])
+    design = build_design(parcels, "cost")
+    assert design.terms["depot"] == ["depot = 1", "depot = 2"]
+    assert design.X[design.terms["depot"]].sum().tolist() == [30, 30]
+
+
 def test_a_value_with_no_logarithm_is_left_out_in_place(parcels):
     parcels.loc[4, "kg"] = 0
     row = diagnose(parcels, "cost", log=["kg"], kernel="linear").rows.loc[4]

@@ -42,7 +42,7 @@ def test_an_excluded_row_is_as_if_it_were_not_there(spoiled):
     without = diagnose(spoiled.drop(index=7), "cost")
     assert list(result.rows.loc[7, ["kind", "reason"]]) == ["left out", "Excluded by you"]
     pd.testing.assert_series_equal(result.rows["fitted"].drop(index=7), without.rows["fitted"])
-    assert 7 not in result.cleaned().index
+    assert list(spoiled.index.difference(result.cleaned().index)) == [5, 7]
 
 
 def test_accepting_suggestions_mends_the_rows_and_leaves_the_table_alone(deliveries):

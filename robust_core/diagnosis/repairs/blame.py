@@ -100,16 +100,11 @@ class _Writer:
 
     def repair(self, fault: Fault, row: int, number: float, probability: float) -> Repair:
         column, *others = fault.columns
-        written, right = (
-            self._cell(column, self.suspects.written[column][row]),
-            self._cell(column, number),
-        )
+        written = self._cell(column, self.suspects.written[column][row])
+        right = self._cell(column, number)
         changes, fitting = [(row, column, right)], f"{shown(right)} would fit"
         if fault.kind is Kind.PLACEHOLDER:
-            changes, fitting = (
-                [(row, column, None)],
-                f"about {self._about(column, number)} would fit",
-            )
+            changes, fitting = [(row, column, None)], self._roughly(column, number)
         elif fault.kind is Kind.SWAP:
             changes.append((row, others[0], written))
             fitting = f"{column} {shown(right)} and {others[0]} {shown(written)} would fit"
@@ -132,14 +127,12 @@ class _Writer:
             return Blame(f"Several repairs fit. Either {options}", column, repairs)
         off = off_by(self.design.response, self.residuals[row])
         if repairs:
-            return Blame(
-                f"{off}, and no repair is certain. Perhaps {repairs[0].sentence}", column, repairs
-            )
-        if column not in self.suspects.profiles:
+            guess = f"Perhaps {repairs[0].sentence}"
+            return Blame(f"{off}, and no repair is certain. {guess}", column, repairs)
+        if column is None or column not in self.suspects.profiles:
             return Blame(f"{off}, and no repair of one cell explains it")
-        assert column is not None
         wrong = off if column == self.design.response else f"{column} looks wrong"
-        would_fit = f"about {self._about(column, fitting)} would fit"
+        would_fit = self._roughly(column, fitting)
         return Blame(f"{wrong}, but no usual slip explains it: {would_fit}", column)
 
     def _cause(self, fault: Fault, row: int) -> str:
@@ -159,6 +152,6 @@ class _Writer:
             return float(number) + 0.0  # which turns −0.0 into 0.0
         return self.design.encodings[column].cells(np.array([number]))[0]
 
-    def _about(self, column: str, number: float) -> str:
+    def _roughly(self, column: str, number: float) -> str:
         profile = self.suspects.profiles[column]
-        return about(number, abs(number) if profile.encoding.log else profile.spread)
+        return f"about {about(number, None if profile.encoding.log else profile.spread)} would fit"

@@ -165,7 +165,7 @@ def _wrong_feature(
 ) -> Iterator[Explanation]:
     likelihood, fitting = _without_feature(suspects, name)
     likelihood += suspects.dependence.log_gain(suspects.all, {name: fitting})
-    likelihood -= suspects.log_density(name)
+    likelihood -= suspects.log_density[name]
     fault = Fault(Kind.UNKNOWN, (name,), _UNKNOWN_SHARE * each)
     yield Explanation(fault, suspects.all, likelihood + unusual, fitting)
     yield _placeholder(suspects, name, each, likelihood, fitting)
@@ -205,7 +205,7 @@ def _other_kinds(suspects: Suspects, unusual: dict[str, Array]) -> Iterator[Expl
     alike += target.log_slope(suspects.written[target.column])
     features = np.zeros(len(alike))
     for name, density in unusual.items():
-        odd = np.log(_ODD_FEATURES) + density - suspects.log_density(name)
+        odd = np.log(_ODD_FEATURES) + density - suspects.log_density[name]
         features += np.logaddexp(np.log(1 - _ODD_FEATURES), odd)
     for cause, likelihood in (
         ("shifted", alike),

@@ -1,7 +1,6 @@
 """The flagged rows, and how believable each becomes when some of its cells are changed."""
 
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from scipy.special import betaln
@@ -29,6 +28,7 @@ class Suspects:
             columns, which matter because a cell may have changed places with one of theirs.
         usual: The same columns on a sample of the trusted rows.
         profiles: What is usual in each numeric column, in the table's order of columns.
+        log_density: Of the written cells of those columns, were they right.
     """
 
     def __init__(self, assessment: Assessment, places: Indices) -> None:
@@ -41,25 +41,17 @@ class Suspects:
         trusted = np.flatnonzero(~assessment.outlier)
         trusted = trusted[evenly_along(assessment.fitted[trusted], _PROFILE_ROWS)]
         self.written, self.usual = self._numbers(places), self._numbers(trusted)
-        encodings = design.columns
-        self.profiles = {
-            name: Profile.fit(encoding, usual[~np.isnan(usual)])
-            for name in design.table.frame.columns
-            if isinstance(encoding := encodings.get(name, Number(name)), Number)
-            and not np.isnan(usual := self.usual.get(name, np.array([]))).all()
-        }
+        self.profiles = dict(self._profiles())
         features = {name: self.profiles[name] for name in design.features if name in self.profiles}
         self.dependence = Dependence(
             features,
             np.array([self.usual[name] for name in features]).reshape(-1, len(trusted)).T,
             np.array([self.written[name] for name in features]).reshape(-1, len(places)).T,
         )
-        self._log_density = cache(lambda name: self.profiles[name].log_density(self.written[name]))
-        self._fit_without = cache(self._line_without)
-
-    def log_density(self, column: str) -> Array:
-        """Of the written cells, were they right."""
-        return self._log_density(column)
+        self.log_density = {
+            n: each.log_density(self.written[n]) for n, each in self.profiles.items()
+        }
+        self._partial_fits: dict[tuple[str, ...], Array] = {}
 
     def try_out(self, changes: Changes) -> tuple[Indices, Array]:
         """The rows that fit after these changes, and the log likelihood of each.
@@ -89,32 +81,35 @@ class Suspects:
         changed = tuple(name for name in changes if name in self.design.encodings)
         if not changed or not len(rows):
             return self.fitted[rows]
-        if self.assessment.line is None:
+        if (line := self.assessment.line) is None:
             numbers = {name: self.written[name][rows] for name in self.design.features}
             return self.assessment.predict(self.design.expand({**numbers, **changes}))
-        effects = sum(self.assessment.line.effect(name, changes[name]) for name in changed)
-        return self._fit_without(changed)[rows] + effects
-
-    def _line_without(self, changed: tuple[str, ...]) -> Array:
-        # Summed afresh: taking a wild cell's effect off the fit would leave only rounding error.
-        line = self.assessment.line
-        assert line is not None
-        others = (name for name in self.design.features if name not in changed)
-        start = np.full(len(self.all), line.intercept)
-        return sum((line.effect(name, self.written[name]) for name in others), start)
+        if changed not in self._partial_fits:
+            # Summed afresh: to take a wild cell's effect off the fit would leave rounding error.
+            others = (name for name in self.design.features if name not in changed)
+            effects = (line.effect(name, self.written[name]) for name in others)
+            self._partial_fits = {changed: sum(effects, np.full(len(self.all), line.intercept))}
+        return self._partial_fits[changed][rows] + sum(line.effect(n, changes[n]) for n in changed)
 
     def _log_gain(self, rows: Indices, changes: Changes) -> Array:
         gain = self.dependence.log_gain(rows, changes)
         for name, values in changes.items():
             if name in self.profiles and name != self.design.response:
-                gain += self.profiles[name].log_density(values) - self.log_density(name)[rows]
+                gain += self.profiles[name].log_density(values) - self.log_density[name][rows]
         return gain
+
+    def _profiles(self) -> Iterator[tuple[str, Profile]]:
+        encodings = self.design.columns
+        for name in filter(self.usual.__contains__, self.design.table.frame):
+            encoding, usual = encodings.get(name, Number(name)), self.usual[name]
+            if isinstance(encoding, Number) and not np.isnan(usual).all():
+                yield name, Profile.fit(encoding, usual[~np.isnan(usual)])
 
     def _numbers(self, places: Indices) -> dict[str, Array]:
         design = self.design
         numbers = {name: values[places] for name, values in design.numbers.items()}
         frame = design.edits.frame
-        unused = (n for n in frame if n not in numbers and n != design.label)
+        unused = (name for name in frame if name not in numbers and name != design.label)
         for name in [n for n in unused if holds_numbers(frame[n])][:_MOST_BYSTANDERS]:
             numbers[name] = Number(name).numbers(frame[name].iloc[design.positions[places]])
         return numbers
