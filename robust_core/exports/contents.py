@@ -7,25 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from robust_core.arrays import Mask
 from robust_core.diagnosis import Diagnosis
 from robust_core.diagnosis.decisions import positions_of
 from robust_core.diagnosis.wording import shown
-from robust_core.tables.header import distinct_names
-from robust_core.tables.numbers import NumberFormat
+from robust_core.tables.layout.names import distinct_names
+from robust_core.tables.values.numbers import NumberFormat
 
 REMOVED = "remove"  # in the log, beside the user's own keep, exclude and correct
-
-
-def flagged_and_undecided(diagnosis: Diagnosis) -> Mask:
-    """The rows that the cleaned table leaves out although the user has not excluded them."""
-    rows = diagnosis.rows
-    return (rows["outlier"] & (rows["decision"] == "")).to_numpy()
-
-
-def remaining(diagnosis: Diagnosis) -> Mask:
-    """The rows of the cleaned table."""
-    return ~(diagnosis.design.edits.excluded | flagged_and_undecided(diagnosis))
 
 
 def cleaned_cells(diagnosis: Diagnosis) -> pd.DataFrame:
@@ -36,7 +24,7 @@ def cleaned_cells(diagnosis: Diagnosis) -> pd.DataFrame:
         mended = cells[column].astype(object)
         mended.iloc[positions] = edits.frame[column].iloc[positions].astype(object).to_numpy()
         cells[column] = mended
-    return cells[remaining(diagnosis)]
+    return cells[~diagnosis.removed]
 
 
 def annotated_cells(diagnosis: Diagnosis) -> pd.DataFrame:
@@ -49,7 +37,7 @@ def annotated_cells(diagnosis: Diagnosis) -> pd.DataFrame:
 
 def change_log(diagnosis: Diagnosis) -> pd.DataFrame:
     """All that separates the cleaned table from the file, and the rows that the user kept."""
-    removed = flagged_and_undecided(diagnosis)
+    removed = diagnosis.removed & ~diagnosis.design.edits.excluded
     automatic = pd.DataFrame(
         {
             "file_row": diagnosis.table.file_rows[removed],

@@ -13,7 +13,7 @@ from robust_core.exports.contents import (
     cleaned_cells,
 )
 from robust_core.tables import ReadOptions
-from robust_core.tables.numbers import NumberFormat, spelling_of
+from robust_core.tables.values.numbers import NumberFormat, spelling_of
 
 _FORMULA_START = r"\s*[-+=@]|[\t\r]"
 

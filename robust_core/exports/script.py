@@ -10,7 +10,7 @@ from robust_core.diagnosis.decisions import positions_of
 from robust_core.exports.contents import as_texts
 from robust_core.exports.summary import plain_value
 from robust_core.tables import Table
-from robust_core.tables.numbers import NumberFormat
+from robust_core.tables.values.numbers import NumberFormat
 
 LINE_LENGTH = 88
 

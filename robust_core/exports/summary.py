@@ -10,7 +10,7 @@ import pandas as pd
 
 from robust_core.diagnosis import Diagnosis
 from robust_core.diagnosis.wording import shown
-from robust_core.exports.contents import change_log, remaining
+from robust_core.exports.contents import change_log
 
 
 def summary_json(diagnosis: Diagnosis) -> bytes:
@@ -53,7 +53,7 @@ def count_rows(diagnosis: Diagnosis) -> dict[str, int]:
         "doubtful": int(rows["doubtful"].sum()),
         "left_out": int((rows["kind"] == "left out").sum()),
         "suggestions": int(rows["suggestion"].notna().sum()),
-        "cleaned": int(remaining(diagnosis).sum()),
+        "cleaned": int((~diagnosis.removed).sum()),
     }
 
 

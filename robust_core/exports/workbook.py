@@ -14,7 +14,7 @@ from xlsxwriter.worksheet import Worksheet
 from robust_core.diagnosis import Diagnosis
 from robust_core.exports.contents import as_text, change_log, cleaned_cells, is_number
 from robust_core.tables import Table
-from robust_core.tables.numbers import FOOTNOTE_MARKS, NumberFormat
+from robust_core.tables.values.numbers import NumberFormat, has_footnote
 
 SHEET_ROWS = 2**20 - 1  # below the header
 CELL_CHARACTERS = 32_767
@@ -53,11 +53,8 @@ def _with_numbers(cells: pd.Series, table: Table) -> list[Any]:
     if cells.name not in table.formats:
         return cells.tolist()
     values = table.frame[cells.name].to_numpy()[cells.index].tolist()
-    marks = tuple(FOOTNOTE_MARKS)
     return [
-        value
-        if isinstance(cell, str) and math.isfinite(value) and not cell.endswith(marks)
-        else cell
+        value if isinstance(cell, str) and math.isfinite(value) and not has_footnote(cell) else cell
         for cell, value in zip(cells.tolist(), values, strict=True)
     ]
 

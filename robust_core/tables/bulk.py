@@ -15,19 +15,23 @@ from typing import IO, Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from pandas.api.extensions import ExtensionArray
 
 from robust_core.arrays import Array
 from robust_core.limits import MEGABYTE
-from robust_core.tables.cells import is_missing
-from robust_core.tables.columns import Columns, read_columns
-from robust_core.tables.grid import BLANKS, check_shape, mentions
-from robust_core.tables.layout import Layout, find_layout
+from robust_core.tables.formats.text import BLOCK_BYTES, read_text
+from robust_core.tables.grid import BLANKS, as_arrow, check_shape, mentions
+from robust_core.tables.layout.finding import Layout, find_layout
+from robust_core.tables.layout.shapes import Line
+from robust_core.tables.layout.totals import (
+    LABEL_COLUMNS,
+    SUBTOTAL_WORDS,
+    TOLERANCE,
+    statistics_named,
+)
 from robust_core.tables.options import WHITESPACE, ReadOptions
-from robust_core.tables.shapes import Line
-from robust_core.tables.text import BLOCK_BYTES, read_text
-from robust_core.tables.totals import LABEL_COLUMNS, SUBTOTAL_WORDS, TOLERANCE, statistics_named
+from robust_core.tables.values.cells import is_missing
+from robust_core.tables.values.columns import Columns, read_columns
 
 MIN_BYTES = 4 * MEGABYTE
 HEAD_LINES = 40
@@ -52,30 +56,32 @@ def read_in_bulk(file: IO[bytes], options: ReadOptions, notes: list[str]) -> Col
 def _read(file: IO[bytes], size: int, options: ReadOptions, notes: list[str]) -> Columns | None:
     excerpt = _excerpt(file, size)
     layout = find_layout(*read_text(excerpt, options, notes), notes)
-    check_shape(
-        int(ESTIMATE_MARGIN * excerpt.count(b"\n") * size / len(excerpt)), layout.body.width
-    )
+    likely_rows = excerpt.count(b"\n") * size / len(excerpt)
+    check_shape(int(ESTIMATE_MARGIN * likely_rows), layout.body.width)
     preview = read_columns(layout.texts(), layout.options)
     settings = _settings(layout, preview.options)
-    as_text = pd.read_csv(io.BytesIO(excerpt), dtype=object, na_values=[""], **settings)
-    lines = Line.all_of(layout.body)
-    theirs = [[cell.strip() for cell in row] for row in as_text.to_numpy(na_value="").tolist()]
-    width = max(as_text.shape[1], 1 + max(layout.columns.values()))  # a long title widens the grid
-    ours = [line.cells[:width] for line in lines]
-    if ours != theirs or any(map(statistics_named, (lines[0], lines[-1]))):
+    if not _splits_alike(excerpt, settings, layout):
         return None
     numeric, column_settings = _column_settings(excerpt, settings, layout, preview)
     file.seek(0)
-    source = (
-        file.name if isinstance(file, io.BufferedReader) else file
-    )  # a path is read in parallel
-    frame = pd.read_csv(source, **settings, **column_settings)
+    on_disk = isinstance(file, io.BufferedReader)  # given a path, pandas reads in parallel
+    frame = pd.read_csv(file.name if on_disk else file, **settings, **column_settings)
     check_shape(*frame.shape)
-    spare = frame.drop(columns=list(layout.columns.values()))
-    if frame.shape[1] != as_text.shape[1] or spare.notna().to_numpy().any():
+    wanted = list(layout.columns.values())
+    if frame.drop(columns=wanted).notna().to_numpy().any():
         return None
-    frame = frame[list(layout.columns.values())].set_axis(list(layout.columns), axis=1)
-    return _finish(frame, numeric, preview)
+    frame = frame[wanted].set_axis(list(layout.columns), axis=1)
+    return _finish(frame, numeric, preview) if _is_plain(frame, numeric, preview) else None
+
+
+def _splits_alike(excerpt: bytes, settings: dict[str, Any], layout: Layout) -> bool:
+    """Whether pandas finds the same rows and cells, and neither end may be a total."""
+    cells = pd.read_csv(io.BytesIO(excerpt), dtype=object, na_values=[""], **settings)
+    theirs = [[cell.strip() for cell in row] for row in cells.to_numpy(na_value="").tolist()]
+    lines = Line.all_of(layout.body)
+    width = max(cells.shape[1], 1 + max(layout.columns.values()))  # a long title widens the grid
+    alike = theirs == [line.cells[:width] for line in lines]
+    return alike and not statistics_named(lines[0]) and not statistics_named(lines[-1])
 
 
 def _excerpt(file: IO[bytes], size: int) -> bytes:
@@ -133,33 +139,37 @@ def _same(ours: Array, theirs: Array) -> bool:
 
 
 def _finish(frame: pd.DataFrame, numeric: list[str], preview: Columns) -> Columns | None:
-    """Read the text columns as any others are, unless some row may not be plain data."""
-    numbers = {name: frame[name].to_numpy() for name in numeric}
-    others = frame.drop(columns=numeric)
-    if not numeric or any(values.dtype.kind not in "if" for values in numbers.values()):
-        return None
-    if any(dtype != "str" for dtype in others.dtypes):
-        return None
-    short = preview.options.separator == WHITESPACE and frame.iloc[:, -1].hasnans
-    if short or _has_odd_rows(frame, list(numbers.values())):
-        return None
-    texts = {name: pa.table(others[[name]]).column(0) for name in others}
-    for name in frame.columns[:LABEL_COLUMNS]:
-        labels = name in texts and isinstance(preview.columns[name].values, ExtensionArray)
-        if labels and mentions(texts[name], SUBTOTAL_WORDS):
-            return None
-    # A line break may be the work of a quotation mark that has swallowed rows.
-    if any(mentions(cells, [b"\n"]) for cells in texts.values()):
-        return None
+    """Read the text columns as any others are; a stray cell may mean a row that is not data."""
+    texts = {name: as_arrow(frame[name]) for name in frame.columns.drop(numeric)}
     read = read_columns(texts, preview.options).columns
     if any(column.stray for column in read.values()):
         return None
     columns = {
-        name: read.get(name) or replace(column, values=numbers[name])
+        name: read.get(name) or replace(column, values=frame[name].to_numpy())
         for name, column in preview.columns.items()
     }
     last_row = (preview.options.first_row or 1) + len(frame) - 1
     return Columns(columns, replace(preview.options, last_row=last_row))
+
+
+def _is_plain(frame: pd.DataFrame, numeric: list[str], preview: Columns) -> bool:
+    """Whether the whole file is as free of surprises as its excerpt."""
+    numbers = [frame[name].to_numpy() for name in numeric]
+    others = frame.drop(columns=numeric)
+    typed = all(values.dtype.kind in "if" for values in numbers) and all(
+        t == "str" for t in others.dtypes
+    )
+    if not numbers or not typed or _has_odd_rows(frame, numbers):
+        return False
+    if preview.options.separator == WHITESPACE and frame.iloc[:, -1].hasnans:
+        return False  # an empty cell has made the others slide
+    for name, cells in others.items():
+        is_label = isinstance(preview.columns[name].values, ExtensionArray)
+        totals = SUBTOTAL_WORDS if is_label and name in frame.columns[:LABEL_COLUMNS] else ()
+        # A line break may be the work of a quotation mark that has swallowed rows.
+        if mentions(as_arrow(cells), [b"\n", *totals]):
+            return False
+    return True
 
 
 def _has_odd_rows(frame: pd.DataFrame, numbers: list[Array]) -> bool:

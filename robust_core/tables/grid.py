@@ -12,6 +12,7 @@ from itertools import zip_longest
 from typing import TypeVar
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -58,6 +59,11 @@ def pick(cells: pa.Table, positions: Indices) -> pa.Table:
 def pick_cells(column: pa.ChunkedArray, positions: Indices) -> pa.ChunkedArray:
     """`pick` for a single column."""
     return pick(pa.table({"cells": column}), positions).column(0)
+
+
+def as_arrow(texts: pd.Series) -> pa.ChunkedArray:
+    """A pandas column of strings as the Arrow array that it is underneath."""
+    return pa.table({"texts": texts.array}).column(0)
 
 
 def mentions(column: pa.ChunkedArray, words: Sequence[bytes]) -> bool:

@@ -13,9 +13,7 @@ from pandas.api.types import is_float_dtype, is_object_dtype, is_string_dtype
 
 from robust_core.arrays import Indices
 from robust_core.tables.bulk import read_in_bulk
-from robust_core.tables.cells import text_of
-from robust_core.tables.columns import Column, Columns, describe, read_columns
-from robust_core.tables.files import (
+from robust_core.tables.formats.files import (
     MAGIC_BYTES,
     Source,
     name_of,
@@ -23,16 +21,18 @@ from robust_core.tables.files import (
     refuse_other_formats,
     reopener,
 )
-from robust_core.tables.grid import Grid, check_shape
-from robust_core.tables.header import distinct_names
-from robust_core.tables.layout import Layout, find_layout
+from robust_core.tables.formats.parquet import PARQUET_MAGIC, read_parquet
+from robust_core.tables.formats.separators import choose_separator
+from robust_core.tables.formats.text import HEAD_LINES, read_text
+from robust_core.tables.formats.workbooks import WORKBOOK_MAGIC, Sheet, read_sheet
+from robust_core.tables.grid import Grid, as_arrow, check_shape
+from robust_core.tables.layout.finding import Layout, find_layout
+from robust_core.tables.layout.names import distinct_names
 from robust_core.tables.options import ReadOptions
-from robust_core.tables.parquet import PARQUET_MAGIC, read_parquet
-from robust_core.tables.separators import choose_separator
 from robust_core.tables.table import UNNAMED, StrayCell, Table
-from robust_core.tables.text import HEAD_LINES, read_text
+from robust_core.tables.values.cells import text_of
+from robust_core.tables.values.columns import Column, Columns, describe, read_columns
 from robust_core.tables.wording import quoted, some_of
-from robust_core.tables.workbooks import WORKBOOK_MAGIC, Sheet, read_sheet
 
 
 def read_table(path_or_file: Source, **overrides: Any) -> Table:
@@ -146,7 +146,7 @@ def _from_frame(source: pd.DataFrame, options: ReadOptions) -> Table:
 
 def _as_texts(values: pd.Series) -> pa.ChunkedArray:
     texts = values.map(text_of, na_action="ignore") if is_object_dtype(values) else values
-    return pa.table({"texts": texts.astype("string").array}).column(0)
+    return as_arrow(texts.astype("string"))
 
 
 def _finite(values: pd.Series) -> Column:

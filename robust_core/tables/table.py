@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from robust_core.arrays import Indices
-from robust_core.tables.numbers import NumberFormat
 from robust_core.tables.options import ReadOptions
+from robust_core.tables.values.numbers import NumberFormat
 
 UNNAMED = "table"
 

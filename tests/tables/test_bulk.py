@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from robust_core.tables import ReadOptions, bulk, read_table, text
+from robust_core.tables import ReadOptions, bulk, read_table
+from robust_core.tables.formats import text
 
 ROWS = 1200
 UNSAMPLED = 575  # a row that the excerpt does not hold

@@ -15,7 +15,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from robust_core.tables import files, grid, read_pasted, read_table, text
+from robust_core.tables import grid, read_pasted, read_table
+from robust_core.tables.formats import files, text
 
 FRAME = pd.DataFrame(
     {

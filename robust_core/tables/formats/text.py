@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.csv
 
 from robust_core.limits import MAX_ROWS, MEGABYTE, check_limit
-from robust_core.tables.aligned import split_aligned
+from robust_core.tables.formats.aligned import split_aligned
+from robust_core.tables.formats.quotes import standardise_quotes, tame_open_quotes
+from robust_core.tables.formats.separators import choose_separator, split_line, usual_width
 from robust_core.tables.grid import Grid, check_shape, in_parallel
 from robust_core.tables.options import SEPARATORS, WHITESPACE, ReadOptions
-from robust_core.tables.quotes import standardise_quotes, tame_open_quotes
-from robust_core.tables.separators import choose_separator, split_line, usual_width
 
 # In order of preference. How natural the text looks is no guide: a table of numbers with a few
 # "€" and "°" in it looks as natural garbled as it does read right.

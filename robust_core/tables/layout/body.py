@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from robust_core.arrays import Indices
-from robust_core.tables.cells import Kind
 from robust_core.tables.grid import BLANKS, Grid
-from robust_core.tables.shapes import Line, Shape
+from robust_core.tables.layout.shapes import Line, Shape
+from robust_core.tables.values.cells import Kind
 from robust_core.tables.wording import quoted, rows_named
 
 MAX_FOOTER_ROWS = 100

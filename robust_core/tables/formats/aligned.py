@@ -12,9 +12,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from robust_core.tables.cells import Kind, kind_of
+from robust_core.tables.formats.separators import tokens, unquoted, usual_width
 from robust_core.tables.grid import Grid, check_shape, pick_cells, spread, where
-from robust_core.tables.separators import tokens, unquoted, usual_width
+from robust_core.tables.values.cells import Kind, kind_of
 
 Spans = list[tuple[int, int]]
 

@@ -1,8 +1,6 @@
-"""Finding the header among titles, group names and units, and naming the columns."""
+"""Finding the header among titles, group names and units."""
 
 import re
-import unicodedata
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
@@ -10,16 +8,17 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from robust_core.tables.grid import Grid
+from robust_core.tables.layout.shapes import Line, Shape
 from robust_core.tables.options import NO_HEADER, WHITESPACE, ReadOptions
-from robust_core.tables.shapes import Line, Shape
 
 MAX_HEAD_ROWS = 1_000
 MAX_HEAD_CELLS = 100_000
 MAX_METADATA_ROWS = 50
 YEARS = range(1800, 2200)
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|.*[%‰°€$£=²³].*|\w{1,4}/\w{1,4}|in \S+|-+|deg ?[cfk]?|[kcmµμun]?[gmlsvawj]|"
-    r"[kmgh]?(?:hz|pa|wh|bar)|[cfhktnd]|lbs?|oz|ft|in|mi|mph|psi|rpm|pp[mb]|ha|min|sec|hrs?|yrs?|"
+    r"[(\[{].*[)\]}]|\d+[sdn]|.*[%‰°€$£=²³].*|\w{1,4}/\w{1,4}|in \S+|-+|deg ?[cfk]?|"
+    r"[kcmµμun]?[gmlsvawj]|[kmgh]?(?:hz|pa|wh|bar)|[cfhktnd]|"
+    r"lbs?|oz|ft|in|mi|mph|psi|rpm|pp[mb]|ha|min|sec|hrs?|yrs?|"
     r"(?:second|minute|hour|day|year|unit|metre|meter|dollar|euro)s|eur|usd|gbp|percent|pcs",
     re.IGNORECASE,
 )
@@ -36,48 +35,33 @@ class Header:
 
 def find_header(grid: Grid, shape: Shape, options: ReadOptions) -> Header:
     """The header at the `header_row` of the options, or else wherever it is."""
-    header_row = options.header_row
-    if header_row:
-        grid = grid.between(header_row - 1)  # the row above may name groups of columns
-        if header_row not in grid.rows[:2]:
-            raise ValueError(f"header_row is {header_row}, but there is nothing in that row.")
+    given = options.header_row
+    if given:
+        grid = grid.between(given - 1)  # the row above may name groups of columns
+        if given not in grid.rows[:2]:
+            raise ValueError(f"header_row is {given}, but there is nothing in that row.")
     count = max(2 * MAX_METADATA_ROWS, min(MAX_HEAD_ROWS, MAX_HEAD_CELLS // grid.width))
     head = Line.all_of(grid.take(np.arange(min(count, len(grid)))))
     start = _first_data(head, shape)
-    if header_row:
-        at: int | None = int(head[0].row < header_row)
-    else:
-        at = _header_position(head, start, shape, options.separator)
-    if at is None or header_row == NO_HEADER:
-        while start and _opens_data(head[start - 1], shape):
-            start -= 1
-        return Header(NO_HEADER, [""] * grid.width, head[start].row)
-    below = at + 1
-    while below < start and (
-        _are_units(head[below], head[at], shape) or shape.is_remark(head[below])
-    ):
-        below += 1
-    labels = _with_groups(head[at], head[at - 1]) if at else head[at].cells
-    first_row = head[below].row if below < len(head) else head[-1].row + 1
-    return Header(head[at].row, [re.sub(r"^#\s*(?=\w)", "", labels[0]), *labels[1:]], first_row)
+    at = int(head[0].row < given) if given else _header_position(head, start, shape, options)
+    if at is not None and given != NO_HEADER:
+        return _header_at(head, at, start, shape)
+    while start and _opens_data(head[start - 1], shape):
+        start -= 1
+    return Header(NO_HEADER, [""] * grid.width, head[start].row)
 
 
-def distinct_names(labels: list[str]) -> list[str]:
-    """A name for each column: its position from 0 if it has none, numbered if it is taken."""
-    given, names = set(labels), dict[str, None]()
-    copies = Counter[str]()
-    for position, label in enumerate(labels):
-        stem = name = label or str(position)
-        while name in names or (name != label and name in given):
-            copies[stem] += 1
-            name = f"{stem} ({copies[stem] + 1})"
-        names[name] = None
-    return list(names)
-
-
-def tidy_label(label: str) -> str:
-    """A header cell on one line, its accents composed so that a typed name matches it."""
-    return unicodedata.normalize("NFC", " ".join(label.replace("\ufeff", "").split()))
+def _header_at(head: list[Line], at: int, start: int, shape: Shape) -> Header:
+    """Between the header and the first plain row, only units and prose are not data."""
+    header = head[at]
+    data = (
+        line.row
+        for i, line in enumerate(head[at + 1 :], at + 1)
+        if i >= start or not (_are_units(line, header, shape) or shape.is_remark(line))
+    )
+    first, *others = _with_groups(header, head[at - 1], shape) if at else header.cells
+    uncommented = re.sub(r"^#\s*(?=\w)", "", first)
+    return Header(header.row, [uncommented, *others], next(data, head[-1].row + 1))
 
 
 def _opens_data(line: Line, shape: Shape) -> bool:
@@ -91,35 +75,35 @@ def _first_data(head: list[Line], shape: Shape) -> int:
     if start is None:
         return 0
     for at in range(start + 1, min(start + MAX_METADATA_ROWS, len(head) - 1)):
-        if (
-            shape.is_heading(head[at])
-            and shape.is_data(head[at + 1])
-            and _ends_metadata(head, at, shape)
-        ):
+        if _ends_metadata(head, at, shape):
             start = at + 1
     return start
 
 
 def _ends_metadata(head: list[Line], at: int, shape: Shape) -> bool:
-    """Whether a row of words is the real header, and not a stray row or a second table's."""
+    """Whether the line is the real header, and not a row of stray words or a second table's."""
     line, above = head[at], head[:at]
+    if not (shape.is_heading(line) and shape.is_data(head[at + 1])):
+        return False
     if shape.has_known_label(line) or any(line.cells == earlier.cells for earlier in above):
         return False
-    data_above = sum(shape.is_data(other) and other.filled >= shape.core for other in above)
-    set_apart = line.row > above[-1].row + 1 and 2 * data_above < len(head) - at
-    wider = all(len(other.filled) < len(line.filled) for other in above)
-    return set_apart or wider or 2 * data_above < at - 1
+    if all(len(other.filled) < len(line.filled) for other in above):
+        return True
+    if shape.values(line):
+        return False
+    data_above = sum(map(shape.is_data, above))
+    if line.row > above[-1].row + 1:
+        return 2 * data_above < len(head) - at
+    return 2 * data_above < at - 1 and not shape.is_heading(above[-data_above - 1])
 
 
 def _header_position(
-    head: list[Line], start: int, shape: Shape, separator: str | None
+    head: list[Line], start: int, shape: Shape, options: ReadOptions
 ) -> int | None:
+    """The last row of names above the data that does not itself belong under another."""
     if not shape.value_columns:
         return next((i for i, line in enumerate(head) if shape.is_wide(line)), 0)
-    headings = [i for i in range(start) if shape.is_heading(head[i])]
-    headings = [
-        i for i in headings if shape.misfits(head[i]) > 2 or not shape.has_known_label(head[i])
-    ]
+    headings = [i for i in range(start) if _may_be_header(head[i], shape)]
     complete = bool(headings) and len(shape.core - head[headings[-1]].filled) <= 1
     if not complete and _is_numeric_header(head[start], head[start + 1 :], shape):
         return start
@@ -128,26 +112,36 @@ def _header_position(
     at = headings.pop()
     while headings and _belongs_under(head[at], head[headings[-1]], shape):
         at = headings.pop()
-    if headings == [0] and at == 1 and len(shape.value_columns) == 1 < len(shape.core):
-        # "name,kg" above "Ada,unknown": one stray word is all that makes the second a heading.
-        names = separator != WHITESPACE and " " not in "".join(head[0].cells)
-        return 0 if names and head[1].row == head[0].row + 1 else at
-    plain = shape.values(head[at]) < shape.misfits(head[at]) or headings
-    return at if plain or _is_numeric_header(head[at], head[at + 1 :], shape) else None
+    if headings == [0] and at == 1 and options.separator != WHITESPACE:
+        return 0 if _is_stray_under(head[1], head[0], shape) else at
+    worded = shape.values(head[at]) < shape.misfits(head[at])
+    return at if headings or worded or _is_numeric_header(head[at], head[at + 1 :], shape) else None
+
+
+def _may_be_header(line: Line, shape: Shape) -> bool:
+    """A row with a known category and a stray word or two is data."""
+    return shape.is_heading(line) and (shape.misfits(line) > 2 or not shape.has_known_label(line))
+
+
+def _is_stray_under(line: Line, above: Line, shape: Shape) -> bool:
+    """As "Ada,pending" is under "name,kg": with one column of values, one word looks a header."""
+    names = " " not in "".join(above.cells) and line.row == above.row + 1
+    return names and len(shape.value_columns) == 1 < len(shape.core)
 
 
 def _belongs_under(line: Line, above: Line, shape: Shape) -> bool:
     """Whether `above` is the header, and `line` its units or a first row with stray words."""
     prose = any(cell.endswith(":") for cell in above.cells) or above.cells[0].startswith("# ")
     apart = line.row > above.row + 1 or shape.values(above) > shape.values(line)
-    if prose or apart or not line.filled & shape.core <= above.filled:
+    if prose or apart or _overhangs(above, line, shape):
         return False
-    if len(above.filled) > len(shape.core | line.filled) + 1:
-        return (
-            False  # a sentence that the separator has cut into more pieces than there are columns
-        )
     fitting = shape.values(line) > 0 and not shape.values(above)
-    return _are_units(line, above, shape) or fitting
+    return line.filled & shape.core <= above.filled and (fitting or _are_units(line, above, shape))
+
+
+def _overhangs(above: Line, line: Line, shape: Shape) -> bool:
+    """Whether `above` has more pieces than there are columns, as a sentence has."""
+    return len(above.filled) > len(shape.core | line.filled) + 1
 
 
 def _are_units(line: Line, header: Line, shape: Shape) -> bool:
@@ -155,7 +149,8 @@ def _are_units(line: Line, header: Line, shape: Shape) -> bool:
     cells = [cell for cell in line.cells if cell]
     if not shape.misfits(line) or shape.values(line) or shape.has_known_label(line):
         return False
-    recognised = 2 * sum(_UNIT.fullmatch(cell) is not None for cell in cells) > len(cells)
+    units = sum(_UNIT.fullmatch(cell) is not None for cell in cells)
+    recognised = units > len(cells) / 2 or units == len(cells) / 2 > 1
     names = [cell for cell in header.cells if cell]
     repeats = len(cells) - len(set(cells)) > len(names) - len(set(names))
     return recognised or repeats or line.filled < header.filled
@@ -170,12 +165,15 @@ def _is_numeric_header(line: Line, below: list[Line], shape: Shape) -> bool:
     numbers = [float(line.cells[i]) for i in columns]
     steps = {round(after - before, 6) for before, after in pairwise(numbers)}
     unlike = sum(_unlike(line.cells[i], [other.cells[i] for other in below]) for i in columns)
-    years = all(number in YEARS for number in numbers) and min(steps, default=1) > 0
+    years = all(number in YEARS for number in numbers) and 0 not in steps
     counted = len(steps) == 1 and min(steps) > 0 and len(numbers) > 2
     first = min(shape.core)
     corner = shape.misfits(line) or (not line.cells[first] and all(b.cells[first] for b in below))
     if years and len(numbers) > 1 and len(steps) == 1:
-        return True
+        # Unless the columns hold years themselves, such as a start and an end.
+        return not all(
+            b.cells[i].isdecimal() and int(b.cells[i]) in YEARS for b in below for i in columns
+        )
     return bool(corner or counted or (years and first not in columns)) and unlike == len(columns)
 
 
@@ -188,9 +186,9 @@ def _unlike(number: str, cells: list[str]) -> bool:
     return not min(others) - margin <= float(number) <= max(others) + margin
 
 
-def _with_groups(header: Line, above: Line) -> list[str]:
+def _with_groups(header: Line, above: Line, shape: Shape) -> list[str]:
     """Complete blank or repeated names with the group names in the row above."""
-    if above.row != header.row - 1 or above.filled <= {0}:
+    if above.row != header.row - 1 or above.filled <= {0} or _overhangs(above, header, shape):
         return header.cells
     groups: Iterable[str] = accumulate(above.cells, lambda group, cell: cell or group)
     return [

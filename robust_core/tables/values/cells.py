@@ -3,8 +3,8 @@
 import re
 from enum import Enum, auto
 
-from robust_core.tables.dates import is_date
-from robust_core.tables.numbers import spelling_of
+from robust_core.tables.values.dates import is_date
+from robust_core.tables.values.numbers import spelling_of
 
 # Among labels only these mean "missing": None and Unknown are categories like any other.
 MISSING_LABELS = {

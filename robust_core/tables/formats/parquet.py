@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from robust_core.tables.files import check_unpacked, damaged
+from robust_core.tables.formats.files import check_unpacked, damaged
 from robust_core.tables.grid import check_shape
 
 PARQUET_MAGIC = b"PAR1"

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import median
 
-from robust_core.tables.cells import VALUES, Kind, kind_of
 from robust_core.tables.grid import Grid, spread
+from robust_core.tables.values.cells import VALUES, Kind, kind_of
 
 MAX_SAMPLE_CELLS = 3_000
 MIN_SAMPLE_ROWS = 20
@@ -104,14 +104,17 @@ class Shape:
         """Whether the line could be a row of names."""
         return self.is_wide(line) and self.misfits(line) >= max(self.values(line), 1)
 
+    def _has_words(self, line: Line) -> bool:
+        return Kind.WORD in line.kinds or self.misfits(line) > 0
+
     def is_remark(self, line: Line) -> bool:
         """Whether a line at the table's edge is prose, and not a row whose values are missing."""
         first, values = min(line.filled), self.values(line)
         complete = values > max(self.misfits(line), len(self.value_columns) / 2)
-        if complete or len(self.core) <= 1 or Kind.WORD not in line.kinds:
+        if complete or len(self.core) <= 1 or not self._has_words(line):
             return False
         labels = [other.cells[first] for other in self.sample if other.row != line.row]
-        if line.kinds[first] in VALUES or self.has_known_label(line):
+        if line.kinds[first] in (Kind.NUMBER, Kind.DATE) or self.has_known_label(line):
             return False
         if _REMARK.match(line.cells[first]) and not _often_marked(labels):
             return True

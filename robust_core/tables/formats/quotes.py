@@ -2,7 +2,7 @@
 
 import re
 
-from robust_core.tables.numbers import spelling_of
+from robust_core.tables.values.numbers import spelling_of
 
 
 def standardise_quotes(data: bytes, head: str, separator: str) -> bytes:

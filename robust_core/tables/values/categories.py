@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from robust_core.tables.cells import MISSING_LABELS
+from robust_core.tables.values.cells import MISSING_LABELS
 
 # With more distinct labels than this a column names its rows, and there "aB3" is not "Ab3".
 MAX_DISTINCT_SHARE = 0.8

@@ -14,9 +14,9 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from robust_core.tables.cells import VALUES, kind_of, text_of
-from robust_core.tables.extents import check_package
+from robust_core.tables.formats.extents import check_package
 from robust_core.tables.grid import Grid, check_shape
+from robust_core.tables.values.cells import VALUES, kind_of, text_of
 from robust_core.tables.wording import quoted, some_of
 
 ZIP_MAGIC = b"PK\x03\x04"

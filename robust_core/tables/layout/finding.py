@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from robust_core.tables.body import drop_footer, drop_interruptions, drop_rules, empty_rows
 from robust_core.tables.grid import Grid
-from robust_core.tables.header import Header, distinct_names, find_header, tidy_label
+from robust_core.tables.layout.body import drop_footer, drop_interruptions, drop_rules, empty_rows
+from robust_core.tables.layout.header import Header, find_header
+from robust_core.tables.layout.names import name_columns
+from robust_core.tables.layout.overflow import has_row_names, mend_overflow
+from robust_core.tables.layout.shapes import Line, Shape
+from robust_core.tables.layout.totals import find_summaries
 from robust_core.tables.options import NO_HEADER, ReadOptions
-from robust_core.tables.overflow import has_row_names, mend_overflow
-from robust_core.tables.shapes import Line, Shape
-from robust_core.tables.totals import find_summaries
-from robust_core.tables.wording import quoted, rows_named, some_of
+from robust_core.tables.wording import quoted, rows_named
 
 PREAMBLE_OUTWEIGHED = 0.8  # with fewer of the rows in the body, the others have blurred its shape
 
@@ -52,7 +53,7 @@ def find_layout(grid: Grid, options: ReadOptions, notes: list[str]) -> Layout:
         notes.append(f"Empty rows are skipped: {rows_named(inner)}.")
     first, last = int(body.rows[0]), int(body.rows[-1])
     options = replace(options, header_row=header.row, first_row=first, last_row=last)
-    return Layout(body, _name_columns(body, labels, notes), options)
+    return Layout(body, name_columns(body, labels, notes), options)
 
 
 def _header(grid: Grid, shape: Shape, options: ReadOptions) -> Header:
@@ -115,18 +116,3 @@ def _named_width(header: Header, body: Grid) -> int:
     if header.row in body.ragged:
         return max(i + 1 for i, label in enumerate(header.labels) if label or not i)
     return body.usual_width
-
-
-def _name_columns(body: Grid, labels: list[str], notes: list[str]) -> dict[str, int]:
-    kept = [i for i, label in enumerate(labels) if label or body.has_text(i)]
-    labels = [tidy_label(labels[i]) for i in kept]
-    names = distinct_names(labels)
-    if dropped := max(kept) + 1 - len(kept):
-        notes.append(f"Empty columns without a name are skipped: {dropped}.")
-    if unnamed := [name for name, label in zip(names, labels, strict=True) if not label]:
-        notes.append(f"Columns without a name go by their position from 0: {some_of(unnamed)}.")
-    if renamed := [
-        name for name, label in zip(names, labels, strict=True) if label not in ("", name)
-    ]:
-        notes.append(f"Repeated names are numbered: {some_of(renamed)}.")
-    return dict(zip(names, kept, strict=True))

@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Iterator
 
 from robust_core.limits import MAX_UNPACKED_BYTES, MEGABYTE, check_limit
-from robust_core.tables.files import check_unpacked, damaged
+from robust_core.tables.formats.files import check_unpacked, damaged
 from robust_core.tables.grid import check_shape
 
 CELL_BYTES = 50  # in memory, even if it is empty

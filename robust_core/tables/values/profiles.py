@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from robust_core.tables.cells import Kind, is_missing
-from robust_core.tables.dates import COMPACT_DAY, is_date
 from robust_core.tables.grid import WINDOW_ROWS, pick_cells, spread
-from robust_core.tables.numbers import NumberStyle, spelling_of
+from robust_core.tables.values.cells import Kind, is_missing
+from robust_core.tables.values.dates import COMPACT_DAY, is_date
+from robust_core.tables.values.numbers import NumberStyle, spelling_of
 
 STRAY_SHARE = 0.05
 # Measurements take many values and their remarks ("<LOD") few. Categories such as 1, 2 and "3+",

@@ -13,13 +13,13 @@ import numpy as np
 import pyarrow.compute as pc
 
 from robust_core.arrays import Array, Indices
-from robust_core.tables.cells import Kind
-from robust_core.tables.conventions import choose_decimal
 from robust_core.tables.grid import Grid, mentions, where
-from robust_core.tables.numbers import parse_numbers
+from robust_core.tables.layout.shapes import Line, Shape
 from robust_core.tables.options import ReadOptions
-from robust_core.tables.profiles import Profile
-from robust_core.tables.shapes import Line, Shape
+from robust_core.tables.values.cells import Kind
+from robust_core.tables.values.conventions import choose_decimal
+from robust_core.tables.values.numbers import parse_numbers
+from robust_core.tables.values.profiles import Profile
 
 Statistic = Callable[[Array], Any]
 
@@ -99,17 +99,19 @@ class _Search:
 
     def _is_unlabelled_total(self, at: int, data: Indices) -> bool:
         line = self._line(at)
-        if len(data) < MIN_UNLABELLED_ROWS and not self._lacks_labels(line):
-            return False
         filled = [i for i in self.shape.value_columns if i in line.filled]
-        if len(filled) < 2 and not self._lacks_labels(line):
+        if not filled or not all(self._matches(at, data, np.sum)):
             return False
-        return bool(filled) and all(self._matches(at, data, np.sum))
+        # Small numbers of both signs add up to one of their own kind often enough.
+        towers = any(np.nanargmax(np.abs(self.numbers(i))) == at for i in filled)
+        unmistakable = towers and len(filled) > 1 and len(data) >= MIN_UNLABELLED_ROWS
+        return unmistakable or self._lacks_labels(line)
 
     def _lacks_labels(self, line: Line) -> bool:
-        """Whether the line leaves empty a column that every other row fills."""
+        """Whether the line has no name, category or date where the other rows have one."""
         others = [other for other in self.shape.sample if self.shape.is_data(other)]
-        empty = self.shape.core - line.filled
+        labels = {i for i in self.shape.core if self.shape.kinds[i] in (Kind.WORD, Kind.DATE)}
+        empty = (labels | {min(self.shape.core)}) - line.filled
         return any(sum(not other.cells[i] for other in others) <= len(others) / 4 for i in empty)
 
     def _agrees(self, at: int, data: Indices, statistic: Statistic) -> bool:

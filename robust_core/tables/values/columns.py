@@ -14,14 +14,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from robust_core.arrays import Indices
-from robust_core.tables.categories import read_labels
-from robust_core.tables.cells import Kind, is_missing
-from robust_core.tables.conventions import choose_day_first, choose_decimal, two_way_day
-from robust_core.tables.dates import parse_dates, parse_day
 from robust_core.tables.grid import in_parallel, pick_cells
-from robust_core.tables.numbers import FOOTNOTE_MARKS, NumberFormat, parse_numbers
 from robust_core.tables.options import ReadOptions
-from robust_core.tables.profiles import Profile
+from robust_core.tables.values.categories import read_labels
+from robust_core.tables.values.cells import Kind, is_missing
+from robust_core.tables.values.conventions import choose_day_first, choose_decimal, two_way_day
+from robust_core.tables.values.dates import parse_dates, parse_day
+from robust_core.tables.values.numbers import NumberFormat, has_footnote, parse_numbers
+from robust_core.tables.values.profiles import Profile
 from robust_core.tables.wording import MOST_LISTED, listed, quoted, some_of
 
 
@@ -143,7 +143,7 @@ def _number_remarks(profile: Profile, decimal: str, separator: str | None) -> li
         remarks.append("the decimal mark is a comma")
     if style.unit:
         remarks.append(f"numbers are read as written, without the {quoted(style.unit)}")
-    if re.search(rf"\d[{FOOTNOTE_MARKS}]", everything):
+    if any(map(has_footnote, profile.sample)):
         remarks.append("footnote marks such as * after a number are ignored")
     return remarks
 

@@ -21,7 +21,6 @@ from robust_core.tables.grid import characters, where
 SPACES = " \t\u00a0\u2009\u202f"
 GROUP_MARKS = ", \u00a0\u2009\u202f'’"
 MINUS_SIGNS = "-−–"
-FOOTNOTE_MARKS = "*#†‡"
 CURRENCY_SIGNS = "$€£¥₹₩₽₺₪₫฿¢"
 FIRM_SHARE = 0.1  # fewer cells with another decimal mark are slips, not the column's convention
 
@@ -32,7 +31,7 @@ _GAP = f"[{SPACES}]*"
 # Both Python and Arrow use this pattern. Accountants write -3 as (3) or 3-.
 NUMBER = (
     rf"^{_GAP}(?:(?:[{MINUS_SIGNS}+]{_GAP})?{_DIGITS}|\({_GAP}{_DIGITS}{_GAP}\)|{_DIGITS}{_GAP}-)"
-    f"[{SPACES}{FOOTNOTE_MARKS}]*$"
+    f"{_GAP}$"
 )
 _is_number = re.compile(NUMBER).match
 _is_bare = re.compile(
@@ -45,7 +44,9 @@ _PREFIX = re.compile(
     r"(?:USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL|Rs\.?|kr\.?)(?= ))"
 )
 _LETTER = rf"(?:[^\W\d_]|[{CURRENCY_SIGNS}%‰°℃℉㎡])"
-_SUFFIX = re.compile(rf"(?<=\d){_GAP}({_LETTER}(?:{_LETTER}|/){{0,11}}\.?)[){FOOTNOTE_MARKS}]*$")
+_SUFFIX = re.compile(rf"(?<=\d){_GAP}({_LETTER}(?:{_LETTER}|/){{0,11}}\.?)[)*]*$")
+_FOOTNOTE = re.compile(r"(?<=[\d%)])(?: ?(?:[*#†‡]|\[[\w ]{1,16}\]|\([a-z]\))| [bepru])+$")
+_FORTRAN_EXPONENT = re.compile(r"(?<=\d)[dD](?=[-+]\d)")
 _SWAP = str.maketrans(",.", ".,")
 _SWAP_BYTES = bytes.maketrans(b",.", b".,")
 _HALF_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
@@ -62,13 +63,24 @@ class Spelling(NamedTuple):
 _WHOLE, _POINTED = Spelling("", ".,"), Spelling("", ".")
 
 
+def has_footnote(text: str) -> bool:
+    """Whether a number carries a mark such as *, [3] or p for provisional."""
+    return _FOOTNOTE.search(text) is not None
+
+
+def _without_oddities(text: str) -> str:
+    """Undo footnotes, full-width digits, a spreadsheet's apostrophe and Fortran's 1D+03."""
+    text = _FOOTNOTE.sub("", text.strip().lstrip("'").translate(_HALF_WIDTH))
+    return _FORTRAN_EXPONENT.sub("e", text)
+
+
 def spelling_of(text: str) -> Spelling | None:
     """How `text` is written, or None if it is not a number."""
     if bare := _is_bare(text):
         return _POINTED if bare[1] else _WHOLE
     if len(text) > LONGEST_NUMBER:
         return None
-    text = text.translate(_HALF_WIDTH)
+    text = _without_oddities(text)
     unit = ""
     if affix := _PREFIX.match(text) or _SUFFIX.search(text):
         unit = affix[1]
@@ -144,12 +156,9 @@ def _parse_chunk(cells: pa.Array, style: NumberStyle, decimal: str) -> Array:
     values = _parse_spelt(cells, style.unit, decimal)
     failed = np.flatnonzero(np.isnan(values) & cells.is_valid().to_numpy(zero_copy_only=False))
     if len(failed):
-        # Slips that have one meaning all the same: full-width digits, a spreadsheet's leading
-        # apostrophe, or the other decimal mark.
+        # Rarer spellings go through Python, and a slip may have the other decimal mark.
         slips = cells.take(failed).dictionary_encode()
-        texts = pa.array(
-            [text.strip().lstrip("'").translate(_HALF_WIDTH) for text in slips.dictionary.tolist()]
-        )
+        texts = pa.array([_without_oddities(text) for text in slips.dictionary.tolist()])
         own, other = (
             _parse_spelt(texts, style.unit, m) for m in (decimal, decimal.translate(_SWAP))
         )
@@ -162,7 +171,7 @@ def _parse_spelt(cells: pa.Array, unit: str, decimal: str) -> Array:
         cells = pc.replace_substring(cells, unit, " ")
     cells = _with_point(cells, decimal)
     valid = pc.match_substring_regex(cells, NUMBER)
-    signed = pc.utf8_trim(cells.filter(valid), SPACES + FOOTNOTE_MARKS + "+")
+    signed = pc.utf8_trim(cells.filter(valid), SPACES + "+")
     digits = pc.utf8_trim(signed, SPACES + MINUS_SIGNS + "()")
     signs = np.where(pc.equal(signed, digits).to_numpy(zero_copy_only=False), 1.0, -1.0)
     written = characters(digits)

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from robust_core.limits import MAX_COLUMNS
-from robust_core.tables.cells import VALUES, kind_of
 from robust_core.tables.options import SEPARATORS, WHITESPACE
+from robust_core.tables.values.cells import VALUES, kind_of
 
 MAX_JUDGED_CELLS = 600
 WEIGHED_CELLS = 30

@@ -6,9 +6,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from robust_core.tables.cells import Kind
-from robust_core.tables.dates import days_of, parse_day, settled_order
-from robust_core.tables.profiles import Profile
+from robust_core.tables.values.cells import Kind
+from robust_core.tables.values.dates import days_of, parse_day, settled_order
+from robust_core.tables.values.profiles import Profile
 
 UNEVEN = 2  # how many times more uneven one reading's gaps must be for the other to win
 
