@@ -1,0 +1,161 @@
+"""A study's errors, with error bars, and the data that it is run on."""
+
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from robust_core.figures import theme
+from robust_core.figures.panels import side_by_side
+from robust_core.studies import Run, Study
+from robust_core.studies.summary import averages
+
+_OWN_COLOURS = {
+    "Least squares": theme.LEAST_SQUARES,
+    "LS-SVR": theme.LEAST_SQUARES,
+    "Automatic fit": theme.ROBUST,
+    "Kernel GM": theme.ROBUST,
+}
+_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "triangle-down", "star")
+_LANE = 0.17  # how far ours and the published figure sit from a method's line
+_SPREAD = 0.55  # the share of a step along the x axis over which the methods are fanned out
+_PREVIEW_ROWS = 300
+_AXIS_TITLES = {"rows": "Rows", "outlier_rate": "Rows contaminated", "outliers": "Outliers"}
+
+
+def errors_figure(run: Run) -> go.Figure:
+    """The mean errors so far. Bars are SDs in a paper's table, and standard errors in a grid."""
+    along = run.study.along
+    return _table_figure(run) if along is None else _grid_figure(run, along)
+
+
+def _table_figure(run: Run) -> go.Figure:
+    """A line for each method and a panel for each condition, beside any published figures."""
+    study, ours = run.study, averages(run.results())
+    published = pd.DataFrame(study.published, ["mean", "std"]).T
+    places = {method: place for place, method in enumerate(study.methods)}
+    lane = _LANE * (len(ours) > 0 and len(published) > 0)
+    sources = [
+        ("Ours", ours, -lane, {"color": theme.ROBUST, "size": 12}),
+        ("Published", published, lane, {"color": theme.REGULAR, "size": 12, "symbol": "diamond"}),
+    ]
+    panels = []
+    for condition in study.conditions:
+        panel = theme.new_figure(study.measure, height=70 + 32 * len(places))
+        for name, figures, shift, marker in sources:
+            if condition in figures.index:
+                found = figures.loc[condition]
+                panel.add_scatter(
+                    x=found["mean"],
+                    y=found.index.map(places) + shift,
+                    error_x=_bars(found["mean"], found["std"], marker["color"]),
+                    mode="markers",
+                    marker=marker,
+                    name=name,
+                    text=found.index,
+                    hovertemplate="%{text}: %{x:.3g}",
+                )
+        panel.update_xaxes(_log_axis(pd.concat([ours, published])["mean"]))
+        panel.update_yaxes(
+            tickvals=list(places.values()), ticktext=list(places), range=[len(places) - 0.5, -0.5]
+        )
+        panels.append(panel.update_layout(showlegend=False))
+    titles = [theme.plain(condition) for condition in study.conditions]
+    return side_by_side(panels, height=32 * len(places), titles=titles, shared_y=True)
+
+
+def _grid_figure(run: Run, along: str) -> go.Figure:
+    """Errors along one label of the conditions, with a panel for each value of the others."""
+    study, found = run.study, averages(run.results())
+    labels = pd.DataFrame({title: each.labels for title, each in study.conditions.items()}).T
+    steps = {value: place for place, value in enumerate(labels[along].unique())}
+    fan = np.linspace(-_SPREAD / 2, _SPREAD / 2, len(study.methods) + 2)[1:-1]
+    panels, titles = [], []
+    for title, members in _panel_members(labels, along).items():
+        panel = theme.new_figure(_AXIS_TITLES[along], study.measure)
+        for (method, marker), shift in zip(_markers(study).items(), fan, strict=True):
+            own = found.reindex(pd.MultiIndex.from_product([members, [method]]))
+            panel.add_scatter(
+                x=labels.loc[members, along].map(steps) + shift,
+                y=own["mean"],
+                error_y=_bars(own["mean"], own["sem"], marker["color"]),
+                mode="markers" if isinstance(next(iter(steps)), str) else "lines+markers",
+                line={"width": 1.5},
+                marker=marker,
+                name=method,
+                hovertemplate="%{y:.3g}",
+            )
+        ticks = {"tickvals": list(steps.values()), "ticktext": [_worded(along, v) for v in steps]}
+        panel.update_xaxes(**ticks, range=[-0.5, len(steps) - 0.5], showgrid=False)
+        panels.append(panel.update_yaxes(_log_axis(found["mean"])))
+        titles.append(title)
+    return side_by_side(panels, height=340, titles=titles, shared_y=True)
+
+
+def data_figure(study: Study) -> go.Figure:
+    """A data set of the first condition and one of the last, against their first feature."""
+    titles = list(study.conditions)
+    panels, conditions = [], list(dict.fromkeys([titles[0], titles[-1]]))
+    for condition in conditions:
+        trial = study.trial(condition, 0)
+        x, y, planted = (part[:_PREVIEW_ROWS] for part in (trial.X[:, 0], trial.y, trial.planted))
+        panel = theme.new_figure("First feature", "Response")
+        kinds = [("Regular row", ~planted, theme.REGULAR), ("Outlier", planted, theme.OUTLIER)]
+        for (name, rows, colour), symbol in zip(kinds, ("circle", "x"), strict=True):
+            marker = {"color": colour, "symbol": symbol, "size": 9}
+            panel.add_scatter(x=x[rows], y=y[rows], mode="markers", marker=marker, name=name)
+        panels.append(panel)
+    return side_by_side(panels, height=340, titles=conditions)
+
+
+def _panel_members(labels: pd.DataFrame, along: str) -> dict[str, list[str]]:
+    """Conditions share a panel if they differ only along the axis, or in what follows from it."""
+    first = labels.columns[0]
+    others = [
+        name
+        for name in labels.columns.drop([first, along])
+        if labels.groupby(along)[name].nunique().max() > 1
+    ]
+    members: dict[str, list[str]] = {}
+    for condition, row in labels.iterrows():
+        title = ", ".join([row[first], *(_worded(name, row[name]) for name in others)])
+        members.setdefault(title, []).append(condition)
+    return members
+
+
+def _worded(label: str, value: Any) -> str:
+    if label == "outlier_rate":
+        return f"{100 * value:g}%"
+    return f"{value:,}" if label == "rows" else value
+
+
+def _markers(study: Study) -> dict[str, dict[str, Any]]:
+    """Colours repeat in a large study, so each method has a shape as well."""
+    colours, markers = cycle(theme.OTHER_FITS), {}
+    for method, symbol in zip(study.methods, cycle(_SYMBOLS)):
+        colour = _OWN_COLOURS.get(method)
+        if colour is None or any(each["color"] == colour for each in markers.values()):
+            colour = next(colours)
+        markers[method] = {"color": colour, "symbol": symbol, "size": 11}
+    return markers
+
+
+def _bars(means: pd.Series, spreads: pd.Series, colour: str) -> dict[str, Any]:
+    """The lower bar stops short of zero, which a log axis cannot show."""
+    lengths = {"array": spreads, "arrayminus": np.minimum(spreads, 0.99 * means)}
+    return lengths | {"symmetric": False, "color": colour, "thickness": 1.5, "width": 0}
+
+
+def _log_axis(means: pd.Series) -> dict[str, Any]:
+    """One range for all panels, with a few round ticks."""
+    positive = means[means > 0].astype(float)
+    if positive.empty:
+        return {}
+    low, high = np.log10([positive.min() / 1.5, positive.max() * 1.5])
+    multiples = [1, 2, 5] if high - low < 1.7 else [1, 3] if high - low < 3 else [1]
+    powers = 10 ** np.arange(np.floor(low), np.ceil(high), max(1, (high - low) // 4))
+    ticks = np.outer(powers, multiples).ravel()
+    words = [f"{tick:,.10g}" if 1e-3 <= tick < 1e6 else f"{tick:.0e}" for tick in ticks]
+    return {"type": "log", "range": [low, high], "tickvals": ticks, "ticktext": words}
