@@ -20,8 +20,10 @@ CLEARLY = 1.5  # standard errors of the mean gain; on a true line the curve's ga
 LOSS_BEND = 3.0  # noise SDs; Leclerc's loss then gives up only 5% on Gaussian noise
 FOLD_NEIGHBOURS = 2
 PATH_NEIGHBOURS = 12
-SLOPE = 1.5
-STEP = 2.0  # from one row to the next, a departure from the line that grows faster is a jump
+PATH_REACH = 4.0  # times the distance from the centre that holds nine in ten trusted rows
+STEP = 2.0  # from one row to the next, a departure from the line that grows faster is a jump,
+NOISE_REACH = 2.0  # counting a row nearer than this many SDs as being this far off,
+SLOPE = 1.5  # unless a quarter of the row's neighbours are this many times farther off still
 
 
 def line_or_curve(X: Array, y: Array, weights: Array, line: AutomaticFit) -> AutomaticFit:
@@ -72,16 +74,17 @@ def _with_gradual(Z: Array, residuals: Array, trusted: Mask) -> Mask:
     A line can fit one arm of a bend perfectly and reject the other. That arm leaves the line
     little by little, where a group of outliers lies across a gap.
     """
-    rejected = ~trusted
-    near = neighbours(Z, rejected, PATH_NEIGHBOURS)
-    own = np.abs(residuals[rejected, None])
-    theirs = residuals[near] * np.sign(residuals[rejected, None])
-    small_step = own <= STEP * np.maximum(theirs, STEP * residuals[trusted].std())
-    on_a_slope = (theirs >= SLOPE * own).mean(axis=1, keepdims=True) >= 0.25
     distance = np.linalg.norm(Z, axis=1)
-    nearby = distance[rejected, None] <= 3 * distance[trusted].max()
-    passable = nearby & (small_step | on_a_slope)
+    others = ~trusted & (distance <= PATH_REACH * np.quantile(distance[trusted], 0.9))
+    near = neighbours(Z, others, PATH_NEIGHBOURS)
+    own, side = np.abs(residuals[others, None]), np.sign(residuals[others, None])
+    theirs = side * residuals[near]
+    small_step = own <= STEP * np.maximum(theirs, NOISE_REACH * residuals[trusted].std())
+    on_a_slope = np.quantile(theirs, 0.75, axis=1, keepdims=True) >= SLOPE * own
     reached = trusted.copy()
-    while ((following := (reached[near] & passable).any(axis=1)) > reached[rejected]).any():
-        reached[rejected] = following
+    for _ in range(len(near)):
+        following = (reached[near] & (small_step | on_a_slope)).any(axis=1)
+        if (following == reached[others]).all():
+            break
+        reached[others] = following
     return reached

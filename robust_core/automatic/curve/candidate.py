@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from robust_core.arrays import Array, Mask
-from robust_core.automatic.curve import evidence
 from robust_core.automatic.curve.basis import Basis, Smoothness, blocks
+from robust_core.automatic.curve.evidence import best_smoothness, deviance
 from robust_core.automatic.curve.points import Points
 from robust_core.automatic.ridge import quadratic_form
 from robust_core.automatic.strays import stray_log_likelihood
@@ -18,7 +18,7 @@ EXTRAPOLATING = 4.0  # a prediction's variance, over the noise's
 MAX_WIDENING = 25.0
 ROUNDS = 6
 MAX_TUNINGS = 6
-FEW = 0.005  # a share of the rows too small to change the tuning
+FEW = 0.01  # a share of the rows too small to change the tuning
 # The power of the noise SD in its prior. In a small table, a curve that is tuned to a fluke
 # among some of the rows would otherwise be likelier than the truth.
 NOISE_PRIOR = 6
@@ -63,7 +63,7 @@ class Candidate:
     def tuned(cls, points: Points, smoothness: Smoothness, trusted: Mask) -> Self:
         """Tune on the trusted rows and choose them again, in turn, until they stay the same."""
         for _ in range(MAX_TUNINGS):
-            smoothness = evidence.tuned(points[trusted], smoothness)
+            smoothness = best_smoothness(points[trusted], smoothness)
             curve = cls.judged(points, smoothness, trusted)
             if np.mean(curve.trusted != trusted) <= FEW:
                 break
@@ -101,7 +101,7 @@ class Candidate:
         errors, outside = self.judgement.fit.residuals[~self.trusted], votes[~self.trusted]
         strays = stray_log_likelihood(errors / self.scale, outside, votes.sum())[-1]
         noise = (NOISE_PRIOR - outside.sum()) * np.log(self.scale)
-        return strays + noise - evidence.deviance(inside, self.smoothness)[0] / 2
+        return strays + noise - deviance(inside, self.smoothness)[0] / 2
 
     def foresees(self, others: Points) -> Mask:
         """Which of the other rows lie where this curve expects them."""

@@ -17,6 +17,7 @@ GROUP_SHARE = 0.12  # of the votes: enough to be a part of the table in its own 
 AGREEING = 2.5  # SDs, which 1% of good rows exceed
 MIN_DISSENT = 5  # rows
 COINCIDENCE = 0.01
+LENIENCE = 2.0  # log odds that the curve, extrapolating, is what is wrong and not the row
 MARGIN = 0.8  # discredited rows stand for others, outside the sample, that lie a little nearer
 
 
@@ -54,11 +55,11 @@ def search_outwards(points: Points) -> Found:
     agreeing = Candidate.judged(
         points, inner.smoothness, trusted | (believed & (apart.surprise <= AGREEING))
     )
-    return Found(reconsidered(agreeing, believed, 2), horizon)
+    return Found(reconsidered(agreeing, believed, LENIENCE), horizon)
 
 
 def _discredited(curve: Candidate, detached: Mask) -> bool:
-    """Whether so many more of the detached rows are off than of the others that the rest fit by chance."""
+    """Whether detached rows are off far more often than others, so that the rest fit by chance."""
     off = curve.surprise > AGREEING
     dissent, usual = np.count_nonzero(off[detached]), max(off[~detached].mean(), COINCIDENCE)
     return dissent >= MIN_DISSENT and bdtrc(dissent - 1, detached.sum(), usual) < COINCIDENCE

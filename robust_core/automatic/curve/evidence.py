@@ -11,10 +11,10 @@ from robust_core.automatic.curve.points import Points
 LENGTH_RANGE = (0.005, 1e3)  # in robust SDs; the longest switches a column off
 RIDGE_RANGE = (1e-9, 1e3)  # from noise-free data to pure noise
 MAX_EVALUATIONS = 40
-SETTLED = 0.01  # a gain in deviance, or its slope, this small is far inside the sampling error
+SETTLED = 1e-4  # per row: a gain in deviance, or a slope, that no longer moves the curve
 
 
-def tuned(points: Points, start: Smoothness) -> Smoothness:
+def best_smoothness(points: Points, start: Smoothness) -> Smoothness:
     """The maximum of the marginal likelihood that lies uphill from `start`."""
     bounds = np.log([LENGTH_RANGE] * points.Z.shape[1] + [RIDGE_RANGE])
     origin = np.log(np.r_[start.lengths, start.ridge]).clip(*bounds.T)
@@ -30,7 +30,8 @@ def tuned(points: Points, start: Smoothness) -> Smoothness:
         value, slope = first if (logs == origin).all() else deviance(points, at(logs))
         return (value - first[0]) / unit, slope / unit
 
-    limits = {"maxfun": MAX_EVALUATIONS, "maxls": 5, "gtol": SETTLED / unit, "ftol": SETTLED / unit}
+    small = SETTLED * len(points) / unit
+    limits = {"maxfun": MAX_EVALUATIONS, "maxls": 4, "gtol": small, "ftol": small}
     found = minimize(cost, origin, jac=True, method="L-BFGS-B", bounds=bounds, options=limits)
     return at(found.x)
 

@@ -8,20 +8,23 @@ from robust_core.arrays import Array, Mask
 from robust_core.automatic.curve.basis import Basis, Smoothness
 from robust_core.automatic.curve.candidate import Candidate, cautious
 from robust_core.automatic.curve.detached import Found
-from robust_core.automatic.curve.evidence import tuned
+from robust_core.automatic.curve.evidence import best_smoothness
 from robust_core.automatic.curve.points import Points
 from robust_core.automatic.curve.precision import search_precisely
 from robust_core.automatic.curve.start import core
 from robust_core.automatic.curve.table import Table
 from robust_core.automatic.fit import AutomaticFit
-from robust_core.automatic.line.basis import standardised
+from robust_core.automatic.units import standardised
 from robust_core.objective.losses import get_loss
 from robust_core.objective.problem import Problem, alternate
+from robust_core.objective.threads import one_thread
 
 MIN_ROWS = 4
 SEARCH_ROWS = 600
-GROWTH = 5  # from one sample to the next
-TUNING_CELLS = 2_000_000  # rows times features, in the largest sample that is tuned on
+SEARCH_RANK = 200
+GROWTH = 5  # of the rows, from one sample to the next
+RANK_GROWTH = 1.5  # and, at most, of the features that they need
+TUNING_WORK = 300_000_000  # multiplications in one product with the largest sample's features
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,12 +75,13 @@ class CurveFit(AutomaticFit):
     def cautious(self, variance: Array) -> Array:
         return cautious(variance)
 
+    @one_thread()
     def retuned(self, weights: Array) -> Self:
         points = replace(self.table.points, weights=weights[self.table.order])
         trusted = points.weights > 0
-        sample = points[trusted].sample(TUNING_CELLS // self.features.rank)
+        sample = points[trusted].sample(_affordable(self.features.rank))
         table = replace(self.table, points=points)
-        return self.of(table, self.found, tuned(sample, self.smoothness), trusted)
+        return self.of(table, self.found, best_smoothness(sample, self.smoothness), trusted)
 
     def objective(self) -> tuple[Problem, Array]:
         """Tukey's loss on the searched rows, with their clump votes and the tuned penalty."""
@@ -88,6 +92,7 @@ class CurveFit(AutomaticFit):
         problem = Problem(curve.basis.design(points.Z), points.y, "tukey", lam, bend, votes)
         return problem, alternate(problem, curve.judgement.fit.coef).theta
 
+    @one_thread()
     def restarted(self, theta: Array) -> Self:
         curve = self.found.curve
         points = curve.points
@@ -106,8 +111,10 @@ def fit_curve(X: Array, y: Array, weights: Array) -> CurveFit:
     return fit_table(Table.of(X, y, weights))
 
 
+@one_thread()
 def fit_table(table: Table) -> CurveFit:
-    found = search_precisely(table.points.sample(SEARCH_ROWS))
+    """`fit_curve`, for rows that are already standardised."""
+    found = search_precisely(replace(table.points.sample(SEARCH_ROWS), max_rank=SEARCH_RANK))
     table = replace(table, points=replace(table.points, precision=found.curve.points.precision))
     return CurveFit.of(table, found, *_extended(found, table.points))
 
@@ -119,12 +126,20 @@ def _extended(found: Found, points: Points) -> tuple[Smoothness, Mask]:
     """
     curve, believed = found.curve, points.distance < found.horizon
     inside = points[believed]
-    while True:
-        size = min(GROWTH * len(curve.points), TUNING_CELLS // curve.basis.rank)
-        if len(curve.points) >= len(inside) or size < min(2 * len(curve.points), len(inside)):
+    while len(curve.points) < len(inside):
+        rank = min(RANK_GROWTH * curve.basis.rank, points.max_rank)
+        size = min(GROWTH * len(curve.points), _affordable(rank), len(inside))
+        if size < min(2 * len(curve.points), len(inside)):
             break
         sample = inside.sample(size)
-        curve = Candidate.tuned(sample, curve.smoothness, curve.foresees(sample))
-    if len(curve.points) == len(points):
-        return curve.smoothness, curve.trusted & believed
-    return curve.smoothness, curve.foresees(points) & believed
+        trusted = curve.foresees(sample)
+        curve = Candidate.judged(
+            sample, best_smoothness(sample[trusted], curve.smoothness), trusted
+        )
+    trusted = curve.trusted if len(curve.points) == len(points) else curve.foresees(points)
+    return curve.smoothness, trusted & believed
+
+
+def _affordable(rank: float) -> int:
+    """The rows that can be tuned on; computing a feature costs about 100 multiplications."""
+    return int(TUNING_WORK / (rank * (rank + 100)))

@@ -10,12 +10,28 @@ from robust_core.automatic.curve.points import Points
 from robust_core.automatic.ridge import Ridge
 from robust_core.automatic.scale import closeness, rescaled, s_scale
 
+LONGEST = 2.0  # of the first length scales, in robust SDs per column
+LENGTH_STEP = 2.2
+MAX_TRIALS = 7
+ROWS_PER_LENGTH = 2  # at the shortest
+EVEN_WIDTH = 2.7  # of evenly spread rows, in robust SDs
+FIRST_RIDGE = 0.03  # a curve that varies about six times as much as the noise
 MAX_RANK = 100  # a start has only to tell the outliers from the rest
 QUANTILE_STEPS = 5
 BISQUARE_STEPS = 4
 BISQUARE_WIDENING = 1.4  # the S-estimator's own reach would cut off the curve's peaks
 CORE_CUT = 2.5  # SDs
 CORE_VARIANCE = 0.9113  # of a standard Gaussian cut there
+
+
+def first_trials(points: Points) -> list[Smoothness]:
+    """One length for all columns: at least two, from nearly straight to what the rows resolve."""
+    rows, columns = points.Z.shape
+    lengths = LONGEST * np.sqrt(columns) / LENGTH_STEP ** np.arange(MAX_TRIALS)
+    shortest = min(EVEN_WIDTH * (ROWS_PER_LENGTH / rows) ** (1 / columns), lengths[1])
+    return [
+        Smoothness(np.full(columns, each), FIRST_RIDGE) for each in lengths[lengths >= shortest]
+    ]
 
 
 def start_residuals(points: Points, smoothness: Smoothness, levels: list[float]) -> Array:

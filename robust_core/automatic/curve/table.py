@@ -7,8 +7,8 @@ import numpy as np
 
 from robust_core.arrays import Array, Indices, Standardiser
 from robust_core.automatic.curve.points import Points
-from robust_core.automatic.line.basis import standardised
 from robust_core.automatic.line.ties import resolution
+from robust_core.automatic.units import standardised
 
 DESIGN_CELLS = 25_000_000  # rows times features: 200 MB
 RANKS = (40, 400)  # the limits on the number of features, whatever the rows
