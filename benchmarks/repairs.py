@@ -120,7 +120,7 @@ def scores(seeds: range) -> dict[str, float]:
 def run() -> pd.DataFrame:
     targets = ["100%", "≥ 90%", "", "≤ 5%"]
     lines = [
-        {"measure": measure, "result": f"{value:.1%}", "beside": "", "target": target}
+        {"measure": measure, "result": f"{value:.2%}", "beside": "", "target": target}
         for (measure, value), target in zip(
             scores(range(1_000, 1_300)).items(), targets, strict=True
         )

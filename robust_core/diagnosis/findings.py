@@ -47,19 +47,19 @@ def _second_line(assessment: Assessment, rows: Mask) -> list[str]:
     design, places = assessment.design, np.flatnonzero(rows)
     if len(places) < 2 * _ROWS_PER_COEFFICIENT:
         return []
+    all_flagged = len(places) == assessment.outlier.sum()
+    most = "Most flagged rows" if all_flagged else "Most flagged rows that have no repair"
     places = places[evenly_along(assessment.fitted[places], _SAMPLE_ROWS)]
     noise = float(np.median(assessment.noise_at(assessment.fitted[places])))
     shift = float(np.median(assessment.residuals[places]))
     if np.mean(np.abs(assessment.residuals[places] - shift) < _AS_TIGHT * noise) >= _MOST:
         amount = f"{about(np.exp(abs(shift)))} times" if design.target.log else about(abs(shift))
         return [
-            "Most flagged rows are off by the same amount, on a second line of their own: "
+            f"{most} are off by the same amount, on a second line of their own: "
             f"{design.response} is about {amount} {'above' if shift > 0 else 'below'} the fit."
         ]
     if _on_a_line(assessment, places, noise):
-        return [
-            "Most flagged rows lie on a second line of their own: two populations may be mixed."
-        ]
+        return [f"{most} lie on a second line of their own: two populations may be mixed."]
     return []
 
 

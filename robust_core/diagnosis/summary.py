@@ -13,6 +13,7 @@ from robust_core.tables.wording import listed
 _ESTIMATES = ["coefficient", "std_error", "lower", "upper", "p_value"]
 _COMPARISON = ["least_squares", "moved", "moved_in_errors"]
 _TELLING = 2.0  # standard errors: a slope that moves less is not worth a place in the verdict
+_TELLING_SHARE = 0.02  # nor is one that moves by less than this share of itself
 
 
 def verdict(assessment: Assessment, blames: dict[int, Blame], least_squares: Line) -> str:
@@ -89,7 +90,8 @@ def _pull(assessment: Assessment, least_squares: Line) -> str:
     slopes = coefficient_table(assessment, least_squares).iloc[1:]
     slopes = slopes.loc[[design.terms[name][0] for name in ordered]]
     real = slopes["coefficient"].abs() > _TELLING * slopes["std_error"]
-    slopes = slopes[real & (slopes["moved_in_errors"].abs() > _TELLING)]
+    large = slopes["moved"].abs() > _TELLING_SHARE * slopes["coefficient"].abs()
+    slopes = slopes[real & large & (slopes["moved_in_errors"].abs() > _TELLING)]
     if slopes.empty:
         return ""
     term = slopes["moved_in_errors"].abs().idxmax()

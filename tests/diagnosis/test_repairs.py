@@ -90,6 +90,15 @@ def test_an_impossible_cell_is_named_even_with_no_repair(parcels):
     assert float(row["reason"].split("about ")[1].split()[0]) == pytest.approx(128.4, abs=5)
 
 
+def test_an_impossible_date_is_blamed_rather_than_the_response():
+    level = 50 + 2 * np.arange(90) + np.random.default_rng(0).normal(0, 1, 90)
+    frame = pd.DataFrame({"day": pd.date_range("2024", periods=90), "level": level.round(1)})
+    frame.loc[45, "day"] = pd.Timestamp("2042-02-15")
+    row = diagnose(frame, "level").rows.loc[45]
+    assert row["suspect_column"] == "day"
+    assert "about 2024-02-1" in row["reason"]
+
+
 def test_a_slip_on_a_curve():
     rng = np.random.default_rng(0)
     x = rng.uniform(1, 9, 150).round(2)

@@ -148,10 +148,12 @@ class _Writer:
         return f"{column} {fault.cause}"
 
     def _cell(self, column: str, number: float) -> Any:
-        if column in self.suspects.profiles:
+        if column in self.suspects.numeric:
             return float(number) + 0.0  # which turns −0.0 into 0.0
         return self.design.encodings[column].cells(np.array([number]))[0]
 
     def _roughly(self, column: str, number: float) -> str:
+        if column not in self.suspects.numeric:
+            return f"about {shown(self._cell(column, round(number)))} would fit"
         profile = self.suspects.profiles[column]
         return f"about {about(number, None if profile.encoding.log else profile.spread)} would fit"

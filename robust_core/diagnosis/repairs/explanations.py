@@ -67,14 +67,14 @@ def explain(suspects: Suspects, partners: Indices) -> list[Explanation]:
     """Every explanation of every suspect."""
     design = suspects.design
     each = 1 / len(design.columns)
-    numeric = [name for name in design.features if name in suspects.profiles]
-    unusual = {name: _log_unusual(suspects, name) for name in numeric}
+    profiled = [name for name in design.features if name in suspects.profiles]
+    unusual = {name: _log_unusual(suspects, name) for name in profiled}
     found = [*_wrong_response(suspects, each), *_other_kinds(suspects, unusual)]
     found += _swaps(suspects, each)
     for name, encoding in design.columns.items():
         if isinstance(encoding, Category):
             found += _wrong_levels(suspects, encoding, each)
-        if name in suspects.profiles:
+        if name in suspects.numeric:
             found += _slips(suspects, name, each)
         if name in unusual:
             found += _wrong_feature(suspects, name, each, unusual[name])
@@ -104,7 +104,7 @@ def _slips(suspects: Suspects, name: str, each: float) -> Iterator[Explanation]:
 
 def _swaps(suspects: Suspects, each: float) -> Iterator[Explanation]:
     used, written = suspects.design.columns, suspects.written
-    for (left, first), (right, second) in combinations(enumerate(suspects.profiles), 2):
+    for (left, first), (right, second) in combinations(enumerate(suspects.numeric), 2):
         if right - left > _SWAP_REACH or not (first in used or second in used):
             continue
         swapped = {first: written[second], second: written[first]}
@@ -129,7 +129,7 @@ def _trades(
     neighbours = np.abs(suspects.places[partners] - suspects.places) == 1
     # The chance of trading with that very row, over the chance that it has a fault of its own.
     log_odds = np.log((0.25 * neighbours + 0.5 / table_rows) * table_rows / len(partners))
-    for name in suspects.profiles:
+    for name in suspects.numeric:
         if name in suspects.design.columns:
             right = suspects.written[name][partners]
             likelihood = np.full(len(partners), -np.inf)
@@ -168,7 +168,8 @@ def _wrong_feature(
     likelihood -= suspects.log_density[name]
     fault = Fault(Kind.UNKNOWN, (name,), _UNKNOWN_SHARE * each)
     yield Explanation(fault, suspects.all, likelihood + unusual, fitting)
-    yield _placeholder(suspects, name, each, likelihood, fitting)
+    if name in suspects.numeric:
+        yield _placeholder(suspects, name, each, likelihood, fitting)
 
 
 def _placeholder(

@@ -8,7 +8,7 @@ from scipy.special import betaln
 from robust_core.arrays import Array, Indices
 from robust_core.automatic.sample import evenly_along
 from robust_core.diagnosis.assessment import Assessment
-from robust_core.diagnosis.encodings import Number, holds_numbers
+from robust_core.diagnosis.encodings import Category, Number, holds_numbers
 from robust_core.diagnosis.repairs.profiles import Dependence, Profile
 
 Changes = Mapping[str, Array]  # new numbers for some columns
@@ -27,8 +27,9 @@ class Suspects:
         written: The cells of the response, the features and the bystanders: other numeric
             columns, which matter because a cell may have changed places with one of theirs.
         usual: The same columns on a sample of the trusted rows.
-        profiles: What is usual in each numeric column, in the table's order of columns.
-        log_density: Of the written cells of those columns, were they right.
+        profiles: What is usual in each column of numbers or dates, in the table's order.
+        numeric: Those of numbers, in which slips and swaps are sought.
+        log_density: Of the written cells of the profiled columns, were they right.
     """
 
     def __init__(self, assessment: Assessment, places: Indices) -> None:
@@ -42,6 +43,7 @@ class Suspects:
         trusted = trusted[evenly_along(assessment.fitted[trusted], _PROFILE_ROWS)]
         self.written, self.usual = self._numbers(places), self._numbers(trusted)
         self.profiles = dict(self._profiles())
+        self.numeric = [name for name in self.profiles if holds_numbers(design.edits.frame[name])]
         features = {name: self.profiles[name] for name in design.features if name in self.profiles}
         self.dependence = Dependence(
             features,
@@ -101,9 +103,10 @@ class Suspects:
     def _profiles(self) -> Iterator[tuple[str, Profile]]:
         encodings = self.design.columns
         for name in filter(self.usual.__contains__, self.design.table.frame):
-            encoding, usual = encodings.get(name, Number(name)), self.usual[name]
-            if isinstance(encoding, Number) and not np.isnan(usual).all():
-                yield name, Profile.fit(encoding, usual[~np.isnan(usual)])
+            encoding, usual = encodings.get(name), self.usual[name]
+            if not isinstance(encoding, Category) and not np.isnan(usual).all():
+                scale = encoding if isinstance(encoding, Number) else Number(name)
+                yield name, Profile.fit(scale, usual[~np.isnan(usual)])
 
     def _numbers(self, places: Indices) -> dict[str, Array]:
         design = self.design
