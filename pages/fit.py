@@ -5,8 +5,15 @@ from functools import partial
 
 import streamlit as st
 
-from pages.common.layout import IN_LINK, IN_SESSION, chart, heading
-from pages.common.model import ADOPT, features_shown, fitted, model_controls, pilot
+from pages.common.layout import IN_LINK, IN_SESSION, chart, heading, open_tab
+from pages.common.model import (
+    ADOPT,
+    features_shown,
+    hurried_model,
+    model_controls,
+    pilot,
+    rival_fit,
+)
 from pages.common.sidebar import data_sidebar
 from pages.common.state import Workspace
 from robust_core.comparison import AUTOMATIC, RIVALS, Choice, Fitted, scores
@@ -17,16 +24,6 @@ from robust_core.figures.theme import OTHER_FITS
 from robust_core.objective.losses import LOSSES
 
 MOST_PANELS = 6
-
-
-def compared_fits(choice: Choice, rivals: list[str]) -> list[Fitted]:
-    fits = [Fitted.of(None, choice.label, fitted(choice))]
-    for name in rivals:
-        if name == AUTOMATIC:
-            fits.append(Fitted.automatic(pilot()))
-        elif (rival := choice.rival(name)) != choice:
-            fits.append(Fitted.of(name, rival.label, fitted(rival)))
-    return fits
 
 
 def show_fits(data: Workspace, choice: Choice) -> None:
@@ -41,7 +38,11 @@ def show_fits(data: Workspace, choice: Choice) -> None:
         key="compare",
         **IN_LINK,
     )
-    model, fits = fitted(choice), compared_fits(choice, rivals)
+    model = hurried_model()
+    fits = [Fitted.of(None, choice.label, model)]
+    fits += [
+        rival_fit(name) for name in rivals if name == AUTOMATIC or choice.rival(name) != choice
+    ]
     rows = within_reach(data.design, ~pilot().outliers_)
     far = int((~rows).sum())
     everyone = bool(far) and st.toggle(f"Show the far outliers ({far:,})", key="far", **IN_LINK)
@@ -84,7 +85,7 @@ def show_scores(data: Workspace, fits: list[Fitted], settings: Hashable) -> None
     st.caption(f"{measure} A row is rejected if it gets under half its weight.")
 
 
-def show_loss(choice: Choice) -> None:
+def show_loss(data: Workspace, choice: Choice) -> None:
     loss = LOSSES[choice.loss]
     if loss.convex:
         caption = (
@@ -116,12 +117,4 @@ with card.container(border=True):
         **IN_SESSION,
     )
 with view:
-    fit_tab, loss_tab = st.tabs(
-        ["The fit", "The loss"], key="fit_tab", on_change="rerun", **IN_LINK
-    )
-    if fit_tab.open:
-        with fit_tab:
-            show_fits(data, choice)
-    if loss_tab.open:
-        with loss_tab:
-            show_loss(choice)
+    open_tab({"The fit": show_fits, "The loss": show_loss}, "fit_tab", data, choice)

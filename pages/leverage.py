@@ -1,14 +1,16 @@
 """Leverage: which rows have unusual inputs, as the chosen kernel sees them."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+import plotly.graph_objects as go
 import streamlit as st
 
-from pages.common.layout import IN_LINK, chart, heading
+from pages.common.layout import chart, heading, open_tab
 from pages.common.model import features_shown, kernel_controls, leverage_control, pilot, tuning
 from pages.common.sidebar import data_sidebar
-from pages.common.state import Workspace
+from pages.common.state import Workspace, latest
 from robust_core.arrays import Array
 from robust_core.figures import leverage as figures
 from robust_core.figures.slices import ordered_features, within_reach
@@ -20,7 +22,8 @@ MEASURING = "Measuring leverage"
 
 
 def hat(data: Workspace, recipe: Recipe) -> Hat:
-    return data.memo("hat", recipe, lambda: Hat.fit(recipe, data.design.X.to_numpy()), MEASURING)
+    """Only the latest is kept: it holds hundreds of features for every row."""
+    return latest("hat", (data.design, recipe), lambda: Hat.fit(recipe, data.design.X.to_numpy()))
 
 
 def diagonal(data: Workspace, recipe: Recipe, reg: float) -> Array:
@@ -33,19 +36,16 @@ def components(data: Workspace, recipe: Recipe) -> Components:
 
 
 def show_rows(data: Workspace, recipe: Recipe, reg: float) -> None:
-    X, trusted = data.design.X.to_numpy(), ~pilot().outliers_
-    kinds = {"Plain": diagonal(data, recipe, 0)} if hat(data, recipe).space.has_plain else {}
-    kinds["Regularised"] = diagonal(data, recipe, reg)
-    kinds["Unmasked"] = data.memo(
-        "unmasked", (recipe, reg), lambda: leverage_against(recipe, X, trusted, reg), MEASURING
-    )
-    plain = (
-        "This kernel has full rank, so plain leverage is 1 for every distinct row. "
-        if hat(data, recipe).space.full_rank
-        else ""
-    )
+    def measure() -> dict[str, Array]:
+        X, trusted = data.design.X.to_numpy(), ~pilot().outliers_
+        kinds = {"Plain": diagonal(data, recipe, 0)} if hat(data, recipe).space.has_plain else {}
+        unmasked = leverage_against(recipe, X, trusted, reg)
+        return kinds | {"Regularised": diagonal(data, recipe, reg), "Unmasked": unmasked}
+
+    full_rank = "This kernel has full rank, so plain leverage is 1 for every distinct row. "
+    plain = full_rank if recipe.kernel.local else ""
     chart(
-        figures.by_row_figure(data.design, kinds),
+        figures.by_row_figure(data.design, data.memo("by row", (recipe, reg), measure, MEASURING)),
         f"Leverage is the share of a row's fitted value that comes from the row itself. {plain}"
         "Far rows that sit together share their leverage and mask each other; the last panel "
         "undoes that by measuring against only the rows that the automatic fit trusts.",
@@ -56,23 +56,24 @@ def show_inputs(data: Workspace, recipe: Recipe, reg: float) -> None:
     design = data.design
     features = features_shown(ordered_features(design) or design.features[:1], most=2)
     near = within_reach(design, ~pilot().outliers_)
-    measure, leverage = hat(data, recipe), diagonal(data, recipe, reg)
-    figure = figures.over_inputs_figure(
-        design, features, lambda X: measure.of_new(X, reg), leverage, near
-    )
-    held = " The other features are held at typical values." * (
-        len(design.features) > len(features)
-    )
-    far = f" Far outliers ({np.sum(~near):,}) are off the chart." * (not near.all())
+
+    def draw() -> go.Figure:
+        of_new, leverage = partial(hat(data, recipe).of_new, reg=reg), diagonal(data, recipe, reg)
+        return figures.over_inputs_figure(design, features, of_new, leverage, near)
+
+    held = "" if features == design.features else " Other features are held at typical values."
+    far = "" if near.all() else f" Far outliers ({np.sum(~near):,}) are off the chart."
     chart(
-        figure,
+        data.memo("over inputs", (recipe, reg, tuple(features)), draw, MEASURING),
         "Blue is the regularised leverage that a new row would have at each place: low where many "
         f"rows would contradict it, high where it would decide the fit alone.{held}{far}",
     )
 
 
 def show_spectrum(data: Workspace, recipe: Recipe, reg: float) -> None:
-    eigenvalues = data.memo("spectrum", recipe, hat(data, recipe).space.spectrum, MEASURING)
+    eigenvalues = data.memo(
+        "spectrum", recipe, lambda: hat(data, recipe).space.spectrum(), MEASURING
+    )
     chart(
         figures.spectrum_figure(eigenvalues, reg),
         "Each eigenvalue says how much the rows vary along one direction of feature space. "
@@ -137,8 +138,5 @@ with card.container(border=True):
         f"{leverage.sum():,.1f}",
         help="The sum of the regularised leverages: how many numbers such a fit really uses.",
     )
-tabs = view.tabs(list(VIEWS), key="leverage_tab", on_change="rerun", **IN_LINK)
-for tab, show in zip(tabs, VIEWS.values(), strict=True):
-    if tab.open:
-        with tab:
-            show(data, recipe, choice.reg)
+with view:
+    open_tab(VIEWS, "leverage_tab", data, recipe, choice.reg)

@@ -105,7 +105,9 @@ class Fitted(NamedTuple):
 
     @classmethod
     def of(cls, name: str | None, label: str, model: PenalisedRegressor) -> Self:
-        return cls(name, label, model.predict, model.weights_ < REJECTED_BELOW)
+        basis, theta = model.basis_, model.theta_  # and not the model, which holds all its features
+        rejected = model.weights_ < REJECTED_BELOW
+        return cls(name, label, lambda X: basis.predict(X.to_numpy(), theta), rejected)
 
     @classmethod
     def automatic(cls, pilot: RobustRegressor) -> Self:

@@ -50,6 +50,10 @@ def kernel_leverage(
     return FeatureSpace.fit(Kernel(kernel, gamma, degree), rows, center, max_rank).leverage(reg)
 
 
+def affordable_rank(rows: int) -> int:
+    return min(EXACT_ROWS, int(np.sqrt(WORK_ALLOWED / rows)))
+
+
 @dataclass(frozen=True)
 class Remainder:
     """The part of each row that low-rank features miss: all of it, far from every landmark.
@@ -88,7 +92,7 @@ class FeatureSpace:
 
     @classmethod
     def fit(cls, kernel: Kernel, X: Array, center: bool, max_rank: int | None = None) -> Self:
-        rank = max_rank or min(EXACT_ROWS, int(np.sqrt(WORK_ALLOWED / len(X))))
+        rank = max_rank or affordable_rank(len(X))
         feature_map = FeatureMap.fit(kernel, X, rank)
         features, crowd = feature_map.transform(X), max(len(X) / rank, 1)
         if feature_map.exact:
@@ -99,14 +103,9 @@ class FeatureSpace:
         return cls(X, feature_map, center, origin, features - origin, crowd, remainder)
 
     @property
-    def full_rank(self) -> bool:
-        """Whether distinct rows always have independent features, as under a local kernel."""
-        return self.feature_map.kernel.local
-
-    @property
     def has_plain(self) -> bool:
         """Whether the kernel's rank is known, which the plain leverage needs."""
-        return self.full_rank or not self.remainder.squared_length.any()
+        return self.feature_map.kernel.local or not self.remainder.squared_length.any()
 
     def leverage(self, reg: float) -> Array:
         """The hat diagonal of the fitted rows: plain at `reg` = 0, otherwise regularised."""
@@ -131,8 +130,8 @@ class FeatureSpace:
         return values[values > np.finfo(float).eps * len(values) * values[0]]
 
     def _plain_leverage(self) -> Array:
-        if self.full_rank:
-            # Exact, where a count of the eigenvalues that survive rounding would be arbitrary.
+        if self.feature_map.kernel.local:
+            # A local kernel has full rank, however few eigenvalues survive rounding.
             _, group, copies = np.unique(self.rows, axis=0, return_inverse=True, return_counts=True)
             return 1 / copies[group] - self.centred / len(self.rows)
         if not self.has_plain:

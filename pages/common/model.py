@@ -1,5 +1,6 @@
 """The model that the Fit, Leverage and Bounds pages share: its controls, and its fits."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -7,8 +8,8 @@ import numpy as np
 import streamlit as st
 
 from pages.common.layout import IN_LINK, IN_SESSION
-from pages.common.state import workspace
-from robust_core.comparison import METHODS, Choice, hurried
+from pages.common.state import Result, workspace
+from robust_core.comparison import AUTOMATIC, METHODS, Choice, Fitted, hurried
 from robust_core.estimators.penalised import PenalisedRegressor
 from robust_core.estimators.robust import RobustRegressor
 from robust_core.kernels import KERNELS
@@ -143,6 +144,7 @@ def pilot() -> RobustRegressor:
 
 
 def tuning() -> Tuning:
+    """The automatic settings for the chosen kernel."""
     data, recipe = workspace(), choice().untuned
     X, y = data.design.X.to_numpy(), data.design.y.to_numpy()
     return data.memo(
@@ -163,34 +165,42 @@ def adopted_estimator() -> PenalisedRegressor | None:
     return chosen_estimator() if st.session_state.get(ADOPT) else None
 
 
+def hurried_model() -> PenalisedRegressor:
+    """The chosen model, fitted to the shared data, for a page that shows no bounds."""
+    return _slot()[0]
+
+
 def chosen_model() -> PenalisedRegressor:
     """The chosen model, fitted to the shared data, with the time that its bounds need."""
-    design, model = workspace().design, fitted(choice())
-    if (
-        model.relaxed_ is not None
-        and not model.relaxed_.converged
-        and model.get_params()["time_limit"]
-    ):
+    design, model = workspace().design, hurried_model()
+    was_hurried = model.get_params().get("time_limit") is not None
+    if was_hurried and model.relaxed_ is not None and not model.relaxed_.converged:
         bar = st.progress(0.0, "Tightening the bound…")
-        replace_chosen_model(chosen_estimator().fit(design.X, design.y, progress=bar.progress))
+        model = chosen_estimator().fit(design.X, design.y, progress=bar.progress)
         bar.empty()
-    return fitted(choice())
+        replace_chosen_model(model)
+    return model
 
 
 def replace_chosen_model(model: PenalisedRegressor) -> None:
-    """Put a better optimum of the same objective in the chosen model's place."""
-    _slot(choice())[0] = model
+    """Put a better solution of the same objective in the chosen model's place."""
+    _slot()[0] = model
 
 
-def fitted(model: Choice) -> PenalisedRegressor:
-    """The chosen model, or a rival of it with the same kernel, fitted in a hurry."""
-    return _slot(model)[0]
+def rival_fit(name: str) -> Fitted:
+    """The fit of one of `RIVALS` to the shared data."""
+    if name == AUTOMATIC:
+        return Fitted.automatic(pilot())
+    rival = choice().rival(name)
+    return _memo(f"rival {name}", rival, lambda model: Fitted.of(name, rival.label, model))
 
 
-def _slot(model: Choice) -> list[PenalisedRegressor]:
+def _slot() -> list[PenalisedRegressor]:
+    return _memo("model", choice(), lambda model: [model])
+
+
+def _memo(name: str, model: Choice, keep: Callable[[PenalisedRegressor], Result]) -> Result:
+    """What to `keep` of a hurried fit. A control that the estimator ignores costs no refit."""
     data, estimator = workspace(), model.estimator(tuning())
-    # Keyed on the estimator's own settings, so that a control which it ignores costs no refit.
-    settings = tuple(estimator.get_params().items())
-    name = f"model {model.method} {model.loss}"
-    X, y = data.design.X, data.design.y
-    return data.memo(name, settings, lambda: [hurried(estimator, len(y)).fit(X, y)])
+    X, y, settings = data.design.X, data.design.y, tuple(estimator.get_params().items())
+    return data.memo(name, settings, lambda: keep(hurried(estimator, len(y)).fit(X, y)))

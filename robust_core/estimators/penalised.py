@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
 from numbers import Real
-from typing import Any, ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -108,26 +108,29 @@ class PenalisedRegressor(Certifying):
     def _settle(self, X: Array, y: Array, weights: Array) -> Recipe:
         """Give a value to each setting that is "auto". With none, no pilot is fitted."""
         gamma, lam, scale = (_number(self, name) for name in ("gamma", "lam", "scale"))
-        choose_gamma = (
-            self.gamma == "auto" and self.kernel != "linear" and not callable(self.kernel)
-        )
-        # A numeric gamma, or a line's numeric λ, has its meaning in the units of X.
-        unitless = choose_gamma or (self.kernel == "linear" and lam is None)
-        if self.standardise not in (True, False, "auto"):
-            raise ValueError(
-                f'standardise must be True, False or "auto", not {self.standardise!r}.'
-            )
-        standardise = unitless if self.standardise == "auto" else self.standardise
         kernel = Kernel(self.kernel, gamma, self.degree)
-        recipe = Recipe(kernel, standardise, self.fit_intercept, self.max_rank)
-        if choose_gamma or lam is None or scale is None:
+        recipe = Recipe(kernel, self._standardises, self.fit_intercept, self.max_rank)
+        if self._chooses_gamma or lam is None or scale is None:
             loss, pilot = get_loss(self.loss), fit_pilot(self.kernel, X, y, weights)
-            tuning = Tuning.fit(recipe, X, y, weights, pilot, choose_gamma)
+            tuning = Tuning.fit(recipe, X, y, weights, pilot, self._chooses_gamma)
             recipe = tuning.recipe
             scale = tuning.scale(loss) if scale is None else scale
             lam = tuning.lam(loss, scale, self.shift_allowed) if lam is None else lam
         self.gamma_, self.lam_, self.scale_ = recipe.kernel.gamma, lam, scale
         return recipe
+
+    @property
+    def _chooses_gamma(self) -> bool:
+        return self.gamma == "auto" and self.kernel != "linear" and not callable(self.kernel)
+
+    @property
+    def _standardises(self) -> bool:
+        if self.standardise == "auto":
+            # A numeric gamma, or a line's numeric λ, has its meaning in the units of X.
+            return self.lam == "auto" if self.kernel == "linear" else self._chooses_gamma
+        if self.standardise not in (True, False):
+            raise ValueError(f'standardise is True, False or "auto", not {self.standardise!r}.')
+        return self.standardise
 
     def _take(self, solution: Solution) -> Self:
         problem, final = solution.problem, solution.final
@@ -140,14 +143,14 @@ class PenalisedRegressor(Certifying):
         return self
 
 
-def _number(estimator: PenalisedRegressor, name: str) -> Any:
+def _number(estimator: PenalisedRegressor, name: str) -> float | None:
     """The setting of this name, or None where it is left to us."""
     value = getattr(estimator, name)
-    if value is None or value == "auto":
+    if value == "auto" or (name, value) == ("gamma", None):
         return None
-    if not isinstance(value, Real) or not (0 < value < np.inf or (name, value) == ("lam", 0)):
-        raise ValueError(f'{name} must be a positive number or "auto", not {value!r}.')
-    return float(value)
+    if isinstance(value, Real) and (0 < float(value) < np.inf or (name, value) == ("lam", 0)):
+        return float(value)
+    raise ValueError(f'{name} must be a positive number or "auto", not {value!r}.')
 
 
 def _rows_kept(keep: float | None, rows: int) -> int | None:

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from robust_core.arrays import Array, Mask
 from robust_core.diagnosis import Design
 from robust_core.figures import theme
-from robust_core.figures.panels import side_by_side
+from robust_core.figures.panels import REGULAR_ROWS_IN_ALL, side_by_side
 from robust_core.figures.rows import Markers, thin
 from robust_core.figures.slices import Slice, axis, shown
 from robust_core.models.hat import Components, high_leverage
@@ -29,8 +29,11 @@ def by_row_figure(design: Design, kinds: Mapping[str, Array]) -> go.Figure:
     panels = []
     for leverage in kinds.values():
         panel = theme.new_figure("Row", _LEVERAGE).update_yaxes(range=[0, top])
-        _add_rows(panel, Markers(design.row_names, numbers, leverage), leverage)
-        if (cutoff := high_leverage(leverage)) < 1:
+        cutoff = high_leverage(leverage)
+        _add_rows(
+            panel, Markers(design.row_names, numbers, leverage), leverage > cutoff, len(kinds)
+        )
+        if cutoff < 1:
             _add_guide(panel, "Cutoff", numbers[[0, -1]], [cutoff, cutoff])
         panels.append(panel)
     return side_by_side(panels, height=380, titles=list(kinds), shared_y=True)
@@ -65,7 +68,8 @@ def over_inputs_figure(
             colorbar={"title": {"text": _LEVERAGE, "side": "right"}, "thickness": 10, "len": 0.7},
             hovertemplate="leverage %{z:.3f}<extra></extra>",
         ).update_yaxes(axis(encodings[1]))
-    _add_rows(figure, Markers(design.row_names[rows], *places), leverage, rows)
+    high = leverage[rows] > high_leverage(leverage)
+    _add_rows(figure, Markers(design.row_names[rows], *places), high)
     return figure
 
 
@@ -105,11 +109,8 @@ def by_rank_figure(components: Components, names: pd.Series) -> go.Figure:
     return figure
 
 
-def _add_rows(
-    figure: go.Figure, markers: Markers, leverage: Array, rows: Mask | slice = slice(None)
-) -> None:
-    high = (leverage > high_leverage(leverage))[rows]
-    ordinary = thin(figure, keep=high) & ~high
+def _add_rows(figure: go.Figure, markers: Markers, high: Mask, panels: int = 1) -> None:
+    ordinary = thin(figure, high, REGULAR_ROWS_IN_ALL // panels) & ~high
     figure.add_trace(markers.trace(np.flatnonzero(ordinary), "Ordinary", _ORDINARY))
     if high.any():
         figure.add_trace(markers.trace(np.flatnonzero(high), "High leverage", _HIGH))

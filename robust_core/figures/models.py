@@ -9,14 +9,14 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from robust_core.arrays import Array, Mask
-from robust_core.comparison import Fitted
+from robust_core.comparison import REJECTED_BELOW, Fitted
 from robust_core.datasets import Sample
 from robust_core.diagnosis import Design
 from robust_core.diagnosis.encodings import Category
 from robust_core.diagnosis.partial import partial_residuals
 from robust_core.figures import theme
-from robust_core.figures.panels import side_by_side
-from robust_core.figures.rows import Markers, add_weighted_rows
+from robust_core.figures.panels import REGULAR_ROWS_IN_ALL, side_by_side
+from robust_core.figures.rows import Markers, add_weighted_rows, thin
 from robust_core.figures.slices import Slice, axis, shown, span
 
 _CURVE_POINTS = 300
@@ -61,9 +61,14 @@ class Scene:
             colour, dash = (theme.LEAST_SQUARES, "dash") if rival.name == "l2" else next(spare)
             yield _Curve(rival.label, rival.predict, {"color": colour, "dash": dash, "width": 2})
 
-    def add_rows(self, figure: go.Figure, *coordinates: Any) -> None:
-        rows = self.rows
-        markers = Markers(self.design.row_names[rows], *(np.asarray(c)[rows] for c in coordinates))
+    def add_rows(self, figure: go.Figure, *coordinates: Any, panels: int = 1) -> None:
+        rows = np.flatnonzero(self.rows)
+        rows = rows[
+            thin(figure, self.weights[rows] < REJECTED_BELOW, REGULAR_ROWS_IN_ALL // panels)
+        ]
+        markers = Markers(
+            self.design.row_names.iloc[rows], *(np.asarray(c)[rows] for c in coordinates)
+        )
         add_weighted_rows(figure, markers, self.weights[rows], self.weight_title)
         if self.sample is not None:
             missed = np.flatnonzero((self.sample.planted & ~self.fits[0].rejected)[rows])
@@ -79,18 +84,18 @@ def curves_figure(scene: Scene, features: Sequence[str]) -> go.Figure:
     )
     y_axis = _response_axis(design, heights[:, scene.rows])
     panels = [
-        _curves(scene, feature, y).update_layout(yaxis=y_axis)
+        _curves(scene, feature, y, len(features)).update_layout(yaxis=y_axis)
         for feature, y in zip(features, heights, strict=True)
     ]
     columns = 2 if len(panels) in (2, 4) else 3
     return side_by_side(panels, columns, 360 if len(panels) <= columns else 230, shared_y=True)
 
 
-def _curves(scene: Scene, feature: str, heights: Array) -> go.Figure:
+def _curves(scene: Scene, feature: str, heights: Array, panels: int) -> go.Figure:
     design, encoding = scene.design, scene.design.encodings[feature]
     grid = Slice.over(design, [feature], scene.rows, _CURVE_POINTS)
     figure = theme.new_figure(height=430)
-    scene.add_rows(figure, shown(encoding, design.numbers[feature]), heights)
+    scene.add_rows(figure, shown(encoding, design.numbers[feature]), heights, panels=panels)
     for label, predict, line in scene.curves():
         style = {"mode": "lines", "line": line}
         if isinstance(encoding, Category):

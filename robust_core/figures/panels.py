@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 
 from robust_core.figures import theme
 
+REGULAR_ROWS_IN_ALL = 1_500  # shared among the panels: a browser redraws that many at once
 _ROW_GAP = 75  # pixels, for an axis's ticks and title
 _TITLE_ROOM = 28  # pixels
 _MARKER_SHRINK = 0.75

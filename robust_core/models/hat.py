@@ -7,7 +7,7 @@ import numpy as np
 
 from robust_core.arrays import Array, Indices, Mask, Standardiser
 from robust_core.kernels import pick_landmarks
-from robust_core.leverage import ROUNDING, FeatureSpace
+from robust_core.leverage import ROUNDING, FeatureSpace, affordable_rank
 from robust_core.models.basis import FEWEST_LANDMARKS, Recipe
 
 HIGH_ODDS = 3.0  # times the median odds, after the custom of three times the mean leverage
@@ -47,7 +47,9 @@ class Hat:
         """The columns are scaled on all of X; leverage is measured against the rows `among`."""
         columns = recipe.columns(X)
         rows = columns.transform(X if among is None else X[among])
-        rank = recipe.max_rank and max(recipe.max_rank, FEWEST_LANDMARKS)
+        rank = affordable_rank(len(rows))
+        if recipe.max_rank:
+            rank = min(rank, max(recipe.max_rank, FEWEST_LANDMARKS))
         return cls(columns, FeatureSpace.fit(recipe.kernel, rows, recipe.fit_intercept, rank))
 
     @property

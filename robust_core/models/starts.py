@@ -9,6 +9,7 @@ from robust_core.arrays import Array, Standardiser
 from robust_core.automatic.row_weights import FAR, crowding, outlyingness
 from robust_core.automatic.sample import sample_rows
 from robust_core.kernels import Kernel
+from robust_core.objective.losses import LOSSES
 from robust_core.objective.problem import Problem
 
 START_ROWS = 1_000
@@ -19,7 +20,7 @@ def sheltered_starts(problem: Problem, X: Array, kernel: Kernel) -> Iterator[Arr
     used = np.flatnonzero(problem.weights)
     rows = used[sample_rows(X[used], problem.y[used], START_ROWS)]
     Z = Standardiser.fit(X[rows]).transform(X[rows]).clip(-FAR, FAR)
-    absolute = replace(problem.on_rows(rows), loss="l1")
+    absolute = replace(problem.on_rows(rows), loss=LOSSES["l1"])
     uncrowded = crowding(Z)
     yield absolute.refit(uncrowded)
     # Under a local kernel, a fit to the central half says nothing about the rest.

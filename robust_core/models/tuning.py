@@ -107,7 +107,6 @@ class Tuning:
     ) -> Self:
         trusted = (pilot.eta_ > 0.5) & (weights > 0)
         least_noise = max(pilot.scale_, LEAST_NOISE * (float(robust_spread(y[trusted])) or 1.0))
-
         if choose_gamma:
             Z = recipe.columns(X[weights > 0]).transform(X[trusted])
             gamma = _best_gamma(recipe, Z, y[trusted], weights[trusted], least_noise)
@@ -127,23 +126,25 @@ class Tuning:
         """The largest λ that moves the best fit by at most `shift` standard errors.
 
         Marginal likelihood alone leaves λ so small that the relaxation's bound says nothing.
+        A convex loss has no such bound, and is left at the best fit.
         """
         # The base loss's mean curvature on Gaussian noise (by Stein's identity) turns c into λ.
         slopes = loss.base.slope(_GAUSSIAN * self.noise / scale)
         curvature = np.mean(_GAUSSIAN * slopes) / (self.noise * scale)
         lams = self.path.ridges * curvature / self.path.rows
-        too_far = (self.path.shift > shift) | (lams / 2 * self.path.squared_norm > LARGEST_PENALTY)
+        too_far = self.path.shift > (0 if loss.convex else shift)
+        too_far |= lams / 2 * self.path.squared_norm > LARGEST_PENALTY
         too_far[: self.path.best + 1] = False
-        return float(lams[np.argmax(too_far) - 1])
+        return float(lams[np.argmax([*too_far, True]) - 1])
 
 
 def _best_gamma(recipe: Recipe, Z: Array, y: Array, weights: Array, least_noise: float) -> float:
-    """The gamma of highest marginal likelihood, for the columns Z as the kernel sees them."""
+    """The most probable gamma, for the columns Z as the kernel sees them."""
     sample = pick_landmarks(Z, GAMMA_ROWS)
     # Rows with the same inputs often agree more than their neighbours do, which only a kernel of
     # no width would explain. So they are merged into their mean.
     Z, group = np.unique(Z[sample], axis=0, return_inverse=True)
-    totals = np.bincount(group, weights[sample])
+    totals = np.bincount(group, weights[sample]).astype(float)
     y, weights = np.bincount(group, (weights * y)[sample]) / totals, totals
     least_noise *= np.sqrt(len(Z) / len(sample))
 

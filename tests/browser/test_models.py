@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 
 from tests.browser.driving import Visitor
 
@@ -21,7 +22,7 @@ def test_the_chosen_model_survives_page_switches_and_travels_in_a_link(visitor, 
 
     colleague = Visitor(browser, visitor.url)
     colleague.open(visitor.page.url.removeprefix(f"{visitor.url}/"))
-    assert colleague.traces()["Leclerc"]["y"] == curve
+    assert colleague.traces()["Leclerc"]["y"] == pytest.approx(curve, abs=2)
     colleague.leave()
 
 

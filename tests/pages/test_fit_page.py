@@ -107,3 +107,18 @@ def test_diagnose_uses_the_model_only_once_it_is_adopted(open_page, method, kind
     app.selectbox(key="method").set_value(method)
     app.toggle(key="adopt_model").set_value(True).run()
     assert diagnosed_with() is kind
+
+
+def test_the_bounds_page_finishes_a_relaxation_that_was_hurried(open_page, monkeypatch):
+    def shown_model():
+        (slot,) = app.session_state["workspace"]._results["model"].values()
+        return slot[0]
+
+    monkeypatch.setattr("robust_core.comparison.HURRIED_SECONDS", 1e-9)
+    monkeypatch.setattr("robust_core.comparison.HURRIED_ROWS_PER_SECOND", 1e12)
+    app = open_page("fit")
+    hurried = shown_model()
+    assert scores(app).loc["Clipped squares", "Rows rejected"] >= 4
+    app.switch_page("../../pages/bounds.py").run()
+    assert shown_model().relaxed_.converged
+    assert hurried.bounds_.r1 < shown_model().bounds_.r1
