@@ -3,17 +3,20 @@
 const REACH_PX = { mouse: 14, pen: 18, touch: 26 }; // how near a press must be to take a point
 const TAP_PX = 5; // a press that travels less is a click or a tap
 const DOUBLE_TAP_MS = 400;
+const LATE_MS = 60;
 const KEY_STEP = 0.01; // of the field's width or height
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowDown: [0, -1], ArrowUp: [0, 1] };
 
 class Playground {
   points = [];
+  committed = ""; // the points as the page last knew them
   chosen = null; // the index of the point whose weight and leverage are spelled out
   press = null;
 
   constructor(Plotly, root) {
     this.root = root;
     this.chart = new Chart(Plotly, root);
+    this.reading = element("div", "stage-reading", root, { hidden: true, role: "status" });
     this.message = element("div", "stage-message", root, { role: "status" });
     const plot = Object.assign(this.chart.plot, {
       tabIndex: 0,
@@ -33,8 +36,8 @@ class Playground {
   }
 
   update(data, current) {
-    this.data = data;
-    if (current && !this.held() && this.text() === (this.committed ?? "")) {
+    Object.assign(this, { data, current });
+    if (current && !this.held() && this.text() === this.committed) {
       if (data.value !== this.text()) this.chosen = null;
       const numbers = data.value ? data.value.split("_").map(Number) : [];
       this.points = numbers.flatMap((x, i) => (i % 2 ? [] : [[x, numbers[i + 1]]]));
@@ -114,7 +117,8 @@ class Playground {
     const inside = (value, axis) => Math.min(Math.max(value, 0), field[axis]);
     this.points[index] = point.map((value, axis) => Number(inside(value, axis).toFixed(decimals)));
     this.root.classList.add("stage-ahead");
-    this.redraw();
+    // Drawing costs as much as fitting, so a point is drawn with its fits unless they are late.
+    if (this.asking && performance.now() - this.askedAt > LATE_MS) this.redraw();
     this.refit();
   }
 
@@ -130,6 +134,7 @@ class Playground {
   remove(index) {
     this.points.splice(index, 1);
     this.chosen = null;
+    this.root.classList.add("stage-ahead");
     this.refit();
     this.commit();
   }
@@ -137,11 +142,12 @@ class Playground {
   // Tell the page, which keeps the history and works out the bounds.
   commit() {
     if (this.held()) return;
-    if (this.text() !== this.committed) this.report((this.committed = this.text()));
-    else this.root.classList.remove("stage-ahead");
+    if (this.text() === this.committed) return this.update(this.data, this.current);
+    [this.committed, this.current] = [this.text(), false];
+    this.report(this.committed);
   }
 
-  // One request at a time, always for the newest points: a slow server skips frames, and never lags.
+  // One request at a time, for the newest points: a slow server skips frames, and builds no queue.
   async refit() {
     if (this.asking) return;
     this.asking = true;
@@ -149,6 +155,7 @@ class Playground {
       const wanted = () => `${this.data.address}&points=${this.text()}`;
       while (this.answered !== wanted()) {
         const address = wanted();
+        this.askedAt = performance.now();
         const response = await fetch(new URL(address, document.baseURI));
         if (!response.ok) throw new Error(await response.text());
         [this.traces, this.answered] = [await response.json(), address];
@@ -177,21 +184,19 @@ class Playground {
       if (!this.traces) return;
       const [x, y] = [0, 1].map((axis) => this.points.map((point) => point[axis]));
       const points = { ...this.traces.at(-1), x, y };
-      const layout = { ...this.data.layout, annotations: this.reading(points.text) };
-      this.chart.draw([...this.traces.slice(0, -1), points], layout);
+      this.chart.draw([...this.traces.slice(0, -1), points], this.data.layout);
+      this.showReading(points.text[this.chosen], this.points[this.chosen]);
     });
   }
 
-  // The chosen point's label, on whichever side has room for it.
-  reading(texts) {
-    if (!texts[this.chosen] || !this.points[this.chosen]) return [];
-    const [x, y] = this.points[this.chosen];
-    const [width, height] = this.data.field;
-    const xanchor = ["left", "center", "right"][Math.round((2 * x) / width)];
-    const bgcolor = getComputedStyle(this.root).getPropertyValue("--st-secondary-background-color");
-    const ay = y > 0.8 * height ? 50 : -50;
-    const arrow = { ax: 0, ay, arrowhead: 0, arrowwidth: 1, arrowcolor: "grey", standoff: 8 };
-    return [{ x, y, text: texts[this.chosen], xanchor, bgcolor, borderpad: 4, ...arrow }];
+  // The chosen point's label. It slides inwards as the point nears a side, and so stays in view.
+  showReading(text, point) {
+    this.reading.hidden = !(text && point);
+    if (this.reading.hidden) return;
+    const [[x, y], box] = [this.pixel(point), this.root.getBoundingClientRect()];
+    const [left, top] = [x - box.left, y - box.top];
+    this.reading.textContent = text;
+    this.reading.style.translate = `calc(${left}px - ${(100 * left) / box.width}%) ${top}px`;
   }
 
   // Between the window's pixels and the field
@@ -205,7 +210,8 @@ class Playground {
   position(clientX, clientY) {
     const { left, top, width, height } = this.chart.area();
     const [[x0, x1], [y0, y1]] = this.ranges();
-    return [x0 + ((x1 - x0) * (clientX - left)) / width, y1 - ((y1 - y0) * (clientY - top)) / height];
+    const [across, down] = [(clientX - left) / width, (clientY - top) / height];
+    return [x0 + (x1 - x0) * across, y1 - (y1 - y0) * down];
   }
 
   ranges() {

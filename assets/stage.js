@@ -2,6 +2,13 @@
 // pages/teaching/stage.py puts this file in front of playground.js or lesson.js.
 
 const USUAL_FONT_PX = 15; // lines and points grow with the type beyond this size
+const DASHES_PX = {
+  dot: [3, 3],
+  dash: [7, 6],
+  longdash: [14, 5],
+  dashdot: [9, 3, 3, 3],
+  longdashdot: [15, 6, 3, 6],
+};
 const OUTLINES = { circle: "circle()", "triangle-up": "polygon(50% 0, 100% 100%, 0 100%)" };
 
 // Streamlit's own charts overwrite window.Plotly, so we keep the copy that app.py serves.
@@ -39,13 +46,12 @@ class Chart {
       font: { color, family: fontFamily, size: 0.9 * size },
       yaxis: { ...layout.yaxis, ticklabelstandoff: 4 },
     };
-    // Plotly writes into what it is given, and we draw the same traces again later.
-    this.Plotly.react(
-      this.plot,
-      structuredClone(traces).map((trace) => enlarged(trace, zoom)),
-      structuredClone({ ...layout, ...own }),
-      { staticPlot: true },
-    );
+    // The text shows whether anything has changed, and gives Plotly a copy that it can write into.
+    const figure = JSON.stringify({ data: traces, layout: { ...layout, ...own } });
+    if (figure === this.figure) return;
+    const copy = JSON.parse((this.figure = figure));
+    for (const trace of copy.data) enlarge(trace, zoom);
+    this.Plotly.react(this.plot, copy.data, copy.layout, { staticPlot: true });
     this.legend.replaceChildren();
     for (const trace of traces) if (trace.showlegend) addKey(this.legend, trace, zoom);
   }
@@ -58,24 +64,31 @@ class Chart {
   }
 }
 
-function enlarged(trace, zoom) {
+function enlarge(trace, zoom) {
   if (trace.line?.width) trace.line.width *= zoom;
   const size = trace.marker?.size;
   if (size) trace.marker.size = Array.isArray(size) ? size.map((each) => each * zoom) : size * zoom;
-  return trace;
 }
 
 function addKey(legend, { name, mode, line, marker }, zoom) {
   const key = element("span", "stage-key", legend);
   const swatch = element("i", "", key).style;
-  if (mode === "lines") {
-    const pattern = { undefined: "solid", dot: "dotted" }[line.dash] ?? "dashed";
-    swatch.cssText = `width: 1.6em; border-top: ${line.width * zoom}px ${pattern} ${line.color}`;
-  } else {
-    swatch.cssText = `width: ${marker.size * zoom}px; aspect-ratio: 1; background: ${marker.color}`;
-    swatch.clipPath = OUTLINES[marker.symbol ?? "circle"];
-  }
+  const [width, height, background, clipPath] =
+    mode === "lines"
+      ? [33, line.width, stripes(line, zoom), ""]
+      : [marker.size, marker.size, marker.color, OUTLINES[marker.symbol ?? "circle"]];
+  const size = { width: `${width * zoom}px`, height: `${height * zoom}px` };
+  Object.assign(swatch, size, { background, clipPath });
   key.append(name);
+}
+
+// A line's own dashes, which tell the fits apart where colour does not.
+function stripes({ color, dash }, zoom) {
+  let at = 0;
+  const stops = (DASHES_PX[dash] ?? [1]).map(
+    (length, number) => `${number % 2 ? "transparent" : color} ${at}px ${(at += length * zoom)}px`,
+  );
+  return `repeating-linear-gradient(to right, ${stops}, transparent ${at}px)`;
 }
 
 // Makes a Streamlit component of a view, which shows one value and reports the visitor's edits.

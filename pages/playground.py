@@ -8,7 +8,7 @@ import streamlit as st
 from pages.common.layout import IN_LINK, heading, literal
 from pages.common.state import latest
 from pages.teaching.route import FITS_PATH
-from pages.teaching.stage import PLAYGROUND, large_type_toggle, link, linked
+from pages.teaching.stage import PLAYGROUND, large_type_toggle, last_linked, link, linked
 from robust_core.figures.bounds import number
 from robust_core.figures.playground import field_figure
 from robust_core.teaching import board
@@ -24,7 +24,7 @@ history: deque[str | None] = st.session_state.setdefault("edits", deque(maxlen=U
 
 
 def edit(points: str | None) -> None:
-    history.append(linked("points"))
+    history.append(last_linked("points"))
     link("points", points)
 
 
@@ -48,20 +48,17 @@ def edited_points() -> str | None:
     return points
 
 
-def preset_controls(edited: bool) -> str:
-    preset = st.selectbox(
+def preset_picker() -> str:
+    return st.selectbox(
         "Preset",
         PRESETS,
         format_func=lambda name: PRESETS[name].label,
         label_visibility="collapsed",
-        width=250,
+        width=220,
         on_change=start_preset,
         key="preset",
         **IN_LINK,
     )
-    st.button("Undo", icon=":material/undo:", on_click=undo, disabled=not history)
-    st.button("Reset", icon=":material/replay:", on_click=edit, args=[None], disabled=not edited)
-    return preset
 
 
 def fit_controls(preset: str) -> Settings:
@@ -78,14 +75,16 @@ def fit_controls(preset: str) -> Settings:
         "Bounded loss",
         board.BOUNDED_LOSSES,
         format_func=board.BOUNDED_LOSSES.__getitem__,
+        width=170,
         key="bounded_loss",
         **IN_LINK,
     )
     noise = st.select_slider(
-        "Noise to expect (SD)",
+        "Expected noise SD",
         board.NOISES,
         DEFAULT.noise,
         help="Sets where each loss bends. Less narrows the band, and rejects more points.",
+        width=160,
         key="expected_noise",
         **IN_LINK,
     )
@@ -94,6 +93,7 @@ def fit_controls(preset: str) -> Settings:
         board.LAMS,
         DEFAULT.lam,
         help="More gives a flatter fit, and a bound R1 that is closer to the optimum.",
+        width=130,
         key="board_lam",
         **IN_LINK,
     )
@@ -138,9 +138,14 @@ with st.container(key="heading"):
     heading("Playground", "What does it take to break each fit?")
 edited = edited_points()
 with st.container(horizontal=True, vertical_alignment="center"):
-    preset = preset_controls(edited is not None)
-    with st.popover("Settings", icon=":material/tune:"):
+    preset = preset_picker()
+    # In a row, the settings leave in view the chart that they change.
+    with st.popover("Settings", icon=":material/tune:"), st.container(horizontal=True):
         settings = fit_controls(preset)
+    st.button("Undo", icon=":material/undo:", on_click=undo, disabled=not history)
+    st.button(
+        "Reset", icon=":material/replay:", on_click=edit, args=[None], disabled=edited is None
+    )
     large_type_toggle()
 points = PRESETS[preset].points if edited is None else edited
 view, side = st.columns([3, 1], gap="medium")

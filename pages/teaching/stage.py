@@ -39,8 +39,13 @@ LESSON = Stage("lesson")
 
 def linked(name: str) -> str | None:
     """A value from the link or else, as after a visit to another page, from the session."""
-    link(name, value := st.query_params.get(name, st.session_state.get(f"linked {name}")))
+    link(name, value := st.query_params.get(name, last_linked(name)))
     return value
+
+
+def last_linked(name: str) -> str | None:
+    """The session's copy of a value, which the browser's address may not have caught up with."""
+    return st.session_state.get(f"linked {name}")
 
 
 def link(name: str, value: str | None) -> None:

@@ -29,8 +29,8 @@ one. An estimator has *bounded response* if no single point can carry $\theta$ t
 **Theorem 1** (Yu, Aslan and Schuurmans, 2012). Where $x$ is unbounded, no convex loss but a
 constant has bounded response, even with $\lambda > 0$. A point pulls with the force
 $x\,\ell'(r)$: capping $\ell'$, as $|r|$ and Huber's loss do, leaves the lever $x$. The theorem says
-that *some* route breaks the fit, not that all do. On the ray, passing through the point takes
-only the slope $-1$; on $y = -x^3$ it takes $-x^2$.
+that *some* route breaks the fit, not that all do. On the ray $y = -x$, passing through the point
+takes only the slope $-1$; on $y = -x^3$ it takes $-x^2$.
 
 **Theorem 3.** Let the loss be bounded, with $\ell$ Lipschitz and $\psi'$ bounded, and let one
 point be an inlier (here, the one at $x = 0$). Then relaxing, rounding and re-optimising has
