@@ -11,6 +11,7 @@ MIN_SPARE = 3  # rows beyond the line's coefficients
 MAX_WAVES = 24  # half periods along a feature; shorter ones show among neighbours
 SERIES_TRIED = 3  # the nested series along one feature count as about this many tests
 NEIGHBOURS = 4
+MAX_PAIRED_ROWS = 500
 JITTER = 1e-6
 ROUNDING = 1e-9  # of the response: smaller residuals are those of an exact line
 
@@ -38,10 +39,11 @@ def _ranks(column: Array) -> Array:
 def _along(ranks: Array, plane: Array, shares: Array) -> float:
     """Neyman's smooth test: the p-value of the best short cosine series in one feature."""
     spare = len(ranks) - plane.shape[1]
-    terms = np.arange(1, min(MAX_WAVES, spare // 2 + 1, len(np.unique(ranks)) - 2) + 1)
-    if not len(terms):
+    values = len(np.unique(ranks))
+    if values <= 2:
         return 1.0
-    waves = np.cos(np.pi * np.outer(ranks, terms + 1))
+    terms = np.arange(1, min(MAX_WAVES, spare // 2 + 1, values - 1) + 1)
+    waves = np.cos(np.pi * np.outer(ranks, terms))
     waves -= plane @ (plane.T @ waves)
     factor = np.linalg.cholesky(waves.T @ waves + JITTER * np.eye(len(terms)))
     explained = np.cumsum(np.linalg.solve(factor, shares @ waves) ** 2).clip(0, 1)
@@ -58,6 +60,8 @@ def _across(ranks: Array, scores: Array) -> float:
 
 def _nearby(ranks: Array, scores: Array) -> float:
     """Moran's test: the p-value of the agreement between the residuals of nearby rows."""
+    stride = -(-len(ranks) // MAX_PAIRED_ROWS)
+    ranks, scores = ranks[::stride], scores[::stride]
     distance = cdist(ranks, ranks, "sqeuclidean")
     np.fill_diagonal(distance, np.inf)
     reach = np.partition(distance, NEIGHBOURS - 1, axis=1)[:, NEIGHBOURS - 1]

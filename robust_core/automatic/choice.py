@@ -7,15 +7,16 @@ import numpy as np
 
 from robust_core.arrays import MAD_TO_SD, Array, Indices, Mask
 from robust_core.automatic.bends import may_bend
-from robust_core.automatic.curve.model import fit_curve, fit_table
+from robust_core.automatic.curve.candidate import Candidate
+from robust_core.automatic.curve.model import extend, search_sample
 from robust_core.automatic.curve.table import Table
 from robust_core.automatic.fit import AutomaticFit
 from robust_core.automatic.neighbours import neighbours
 from robust_core.automatic.ridge import MIN_SLACK, Ridge
-from robust_core.automatic.sample import sample_rows
 from robust_core.automatic.scale import TINY
+from robust_core.objective.threads import one_thread
 
-DECIDING_ROWS = 1_000
+DECIDING_ROWS = 1_500
 CLEARLY = 1.5  # standard errors of the mean gain; on a true line the curve's gain is negative
 LOSS_BEND = 3.0  # noise SDs; Leclerc's loss then gives up only 5% on Gaussian noise
 FOLD_NEIGHBOURS = 2
@@ -26,29 +27,29 @@ NOISE_REACH = 2.0  # counting a row nearer than this many SDs as being this far 
 SLOPE = 1.5  # unless a quarter of the row's neighbours are this many times farther off still
 
 
+@one_thread()
 def line_or_curve(X: Array, y: Array, weights: Array, line: AutomaticFit) -> AutomaticFit:
     """The `line` that was fitted to these rows, or a curve if they call for one."""
-    rows = sample_rows(X, y, DECIDING_ROWS)
-    table = Table.of(X[rows], y[rows], weights[rows])
-    points, rows = table.points, rows[table.order]
-    design, trusted = line.design[rows], line.trusted[rows]
+    table = Table.of(X, y, weights)
+    points = table.points.sample(DECIDING_ROWS)
+    design, trusted = line.design[points.rows], line.trusted[points.rows]
     straight = Ridge.fit(design, points.y, points.weights * trusted)
     compared = _with_gradual(points.Z, straight.residuals, trusted)
     screened = [trusted] if (compared == trusted).all() else [trusted, compared]
-    if not any(may_bend(points.Z[some], design[some], points.y[some]) for some in screened):
+    if not any(may_bend(points.Z[rows], design[rows], points.y[rows]) for rows in screened):
         return line
 
-    curve = fit_table(table)
-    features, followed = curve.design[table.order], curve.trusted[table.order]
-    bent = Ridge.fit(features, points.y, points.weights * followed, curve.penalty)
+    found = search_sample(table)
+    curve = Candidate.of(points, found.curve.smoothness, found.trusts(points))
     # Neighbours often err together, as repeated records or successive years do. Leaving them out
     # with each row denies the curve credit for following their noise.
     nearest = neighbours(curve.smoothness.scaled(points.Z), compared, FOLD_NEIGHBOURS)
     folds = np.column_stack([np.flatnonzero(compared), nearest])
-    errors = held_out_errors(design, straight, folds), held_out_errors(features, bent, folds)
-    if advantage(*errors, points.weights[compared]) < CLEARLY:
-        return line
-    return curve if len(rows) == len(y) else fit_curve(X, y, weights)
+    line_errors = held_out_errors(design, straight, folds)
+    curve_errors = held_out_errors(curve.basis.design(points.Z), curve.judgement.fit, folds)
+    errors = np.abs([line_errors, curve_errors]).clip(found.curve.points.resolution)
+    clear = advantage(*errors, points.weights[compared]) >= CLEARLY
+    return extend(table, found) if clear else line
 
 
 def held_out_errors(design: Array, fit: Ridge, folds: Indices) -> Array:

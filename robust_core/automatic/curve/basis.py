@@ -5,13 +5,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.linalg import solve_triangular
+from scipy.spatial.distance import cdist
 
 from robust_core.arrays import Array
 from robust_core.automatic.curve.warp import Warp
-from robust_core.kernels import Kernel
 
-RBF = Kernel("rbf", gamma=0.5)  # on columns divided by their length scales
-
+_UNRELATED = 12.0  # length scales; beyond, the kernel would underflow, which slows all arithmetic
 _NEGLIGIBLE = 0.3  # prior variance left out, summed over the rows, in units of the noise variance
 _ROUNDING = 1e-13  # a smaller pivot is rounding error
 _TIE_BREAK = 1e-3  # favours earlier rows, so that rounding never decides between equal pivots
@@ -59,8 +58,8 @@ class Basis:
             row = int((unexplained * priority).argmax())
             if chosen and unexplained[row] <= tolerance:
                 break
-            similarity = RBF(points[row : row + 1], points)[0]
-            feature[:] = similarity - features[:rank, row] @ features[:rank]
+            feature[:] = similarity(points[row : row + 1], points)[0]
+            feature -= features[:rank, row] @ features[:rank]
             feature /= np.sqrt(unexplained[row])
             unexplained -= feature**2
             chosen.append(row)
@@ -76,7 +75,7 @@ class Basis:
         for rows in blocks(len(Z)):
             design[rows, 1:] = solve_triangular(
                 self.factor,
-                RBF(self.smoothness.scaled(Z[rows]), self.landmarks).T,
+                similarity(self.smoothness.scaled(Z[rows]), self.landmarks).T,
                 lower=True,
                 check_finite=False,
             ).T
@@ -91,6 +90,13 @@ class Basis:
         """The prior variance that the features miss at each row, over the noise variance."""
         features = design[:, 1:]
         return np.maximum(1 - np.einsum("ij,ij->i", features, features), 0) / self.smoothness.ridge
+
+
+def similarity(points: Array, others: Array) -> Array:
+    """The RBF kernel, between rows that are in units of the length scales."""
+    values = np.minimum(cdist(points, others, "sqeuclidean"), _UNRELATED**2)
+    values *= -0.5
+    return np.exp(values, out=values)
 
 
 def blocks(rows: int) -> list[slice]:

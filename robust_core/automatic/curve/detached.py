@@ -26,6 +26,12 @@ class Found(NamedTuple):
     horizon: float = np.inf
     """The distance from the centre beyond which no row is to be believed."""
 
+    def trusts(self, points: Points) -> Mask:
+        """Which of `points` follow the curve; they are its own rows, or a larger sample."""
+        own = len(points) == len(self.curve.points)
+        following = self.curve.trusted if own else self.curve.foresees(points)
+        return following & (points.distance < self.horizon)
+
 
 def search_outwards(points: Points) -> Found:
     """Search the rows inside the widest gap, then let in those beyond it if they have earned it."""

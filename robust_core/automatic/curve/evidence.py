@@ -5,7 +5,7 @@ from scipy.linalg import cho_solve, solve_triangular
 from scipy.optimize import minimize
 
 from robust_core.arrays import Array
-from robust_core.automatic.curve.basis import RBF, Basis, Smoothness
+from robust_core.automatic.curve.basis import Basis, Smoothness, similarity
 from robust_core.automatic.curve.points import Points
 
 LENGTH_RANGE = (0.005, 1e3)  # in robust SDs; the longest switches a column off
@@ -68,7 +68,7 @@ def _length_slopes(basis: Basis, Z: Array, one_side: Array, both_sides: Array) -
 
     def stretch(points: Array, slope: Array) -> Array:
         """Σ slope · similarity · (point − landmark)², for each column."""
-        pairs = slope * RBF(points, basis.landmarks)
+        pairs = slope * similarity(points, basis.landmarks)
         cross = (points * (pairs @ basis.landmarks)).sum(axis=0)
         return pairs.sum(axis=1) @ points**2 + pairs.sum(axis=0) @ basis.landmarks**2 - 2 * cross
 

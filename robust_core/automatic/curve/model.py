@@ -9,7 +9,6 @@ from robust_core.automatic.curve.basis import Basis, Smoothness
 from robust_core.automatic.curve.candidate import Candidate, cautious
 from robust_core.automatic.curve.detached import Found
 from robust_core.automatic.curve.evidence import best_smoothness
-from robust_core.automatic.curve.points import Points
 from robust_core.automatic.curve.precision import search_precisely
 from robust_core.automatic.curve.start import core
 from robust_core.automatic.curve.table import Table
@@ -24,7 +23,8 @@ SEARCH_ROWS = 600
 SEARCH_RANK = 200
 GROWTH = 5  # of the rows, from one sample to the next
 RANK_GROWTH = 1.5  # and, at most, of the features that they need
-TUNING_WORK = 300_000_000  # multiplications in one product with the largest sample's features
+WORK_PER_ROW = 10_000
+TUNING_WORK = 250_000_000  # multiplications in one product with the largest sample's features
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,9 +77,9 @@ class CurveFit(AutomaticFit):
 
     @one_thread()
     def retuned(self, weights: Array) -> Self:
-        points = replace(self.table.points, weights=weights[self.table.order])
+        points = replace(self.table.points, weights=weights[self.table.points.rows])
         trusted = points.weights > 0
-        sample = points[trusted].sample(_affordable(self.features.rank))
+        sample = points[trusted].sample(_affordable(self.features.rank, len(points)))
         table = replace(self.table, points=points)
         return self.of(table, self.found, best_smoothness(sample, self.smoothness), trusted)
 
@@ -93,12 +93,12 @@ class CurveFit(AutomaticFit):
         return problem, alternate(problem, curve.judgement.fit.coef).theta
 
     @one_thread()
-    def restarted(self, theta: Array) -> Self:
+    def restarted(self, theta: Array) -> "CurveFit":
         curve = self.found.curve
         points = curve.points
         trusted = core(points.y - curve.basis.design(points.Z) @ theta, points.resolution)
         found = self.found._replace(curve=Candidate.tuned(points, curve.smoothness, trusted))
-        return self.of(self.table, found, *_extended(found, self.table.points))
+        return extend(self.table, found)
 
 
 def fit_curve(X: Array, y: Array, weights: Array) -> CurveFit:
@@ -108,38 +108,36 @@ def fit_curve(X: Array, y: Array, weights: Array) -> CurveFit:
             f"Too few rows for a curve: {len(y)} sample{'s' * (len(y) > 1)}, "
             f"and it needs {MIN_ROWS}."
         )
-    return fit_table(Table.of(X, y, weights))
+    table = Table.of(X, y, weights)
+    return extend(table, search_sample(table))
 
 
 @one_thread()
-def fit_table(table: Table) -> CurveFit:
-    """`fit_curve`, for rows that are already standardised."""
-    found = search_precisely(replace(table.points.sample(SEARCH_ROWS), max_rank=SEARCH_RANK))
-    table = replace(table, points=replace(table.points, precision=found.curve.points.precision))
-    return CurveFit.of(table, found, *_extended(found, table.points))
+def search_sample(table: Table) -> Found:
+    """The curve of as many rows as a thorough search can afford."""
+    return search_precisely(replace(table.points.sample(SEARCH_ROWS), max_rank=SEARCH_RANK))
 
 
-def _extended(found: Found, points: Points) -> tuple[Smoothness, Mask]:
-    """The smoothness and trusted rows of the whole table, by way of ever larger samples.
+@one_thread()
+def extend(table: Table, found: Found) -> CurveFit:
+    """Carry a sample's curve to the whole table, by way of ever larger samples.
 
     More rows show finer detail, so the tuning goes on for as long as it is affordable.
     """
-    curve, believed = found.curve, points.distance < found.horizon
-    inside = points[believed]
-    while len(curve.points) < len(inside):
-        rank = min(RANK_GROWTH * curve.basis.rank, points.max_rank)
-        size = min(GROWTH * len(curve.points), _affordable(rank), len(inside))
-        if size < min(2 * len(curve.points), len(inside)):
+    points, latest = replace(table.points, precision=found.curve.points.precision), found
+    while (done := len(latest.curve.points)) < len(points):
+        rank = min(RANK_GROWTH * latest.curve.basis.rank, points.max_rank)
+        size = min(GROWTH * done, _affordable(rank, len(points)), len(points))
+        if size < min(2 * done, len(points)):
             break
-        sample = inside.sample(size)
-        trusted = curve.foresees(sample)
-        curve = Candidate.judged(
-            sample, best_smoothness(sample[trusted], curve.smoothness), trusted
-        )
-    trusted = curve.trusted if len(curve.points) == len(points) else curve.foresees(points)
-    return curve.smoothness, trusted & believed
+        sample = points.sample(size)
+        trusted = latest.trusts(sample)
+        smoothness = best_smoothness(sample[trusted], latest.curve.smoothness)
+        latest = latest._replace(curve=Candidate.judged(sample, smoothness, trusted))
+    table = replace(table, points=points)
+    return CurveFit.of(table, found, latest.curve.smoothness, latest.trusts(points))
 
 
-def _affordable(rank: float) -> int:
-    """The rows that can be tuned on; computing a feature costs about 100 multiplications."""
-    return int(TUNING_WORK / (rank * (rank + 100)))
+def _affordable(rank: float, rows: int) -> int:
+    """How many of a table's rows can be tuned on; computing a feature costs about 100 multiplications."""
+    return int((TUNING_WORK + WORK_PER_ROW * rows) / (rank * (rank + 100)))

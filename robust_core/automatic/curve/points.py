@@ -22,6 +22,8 @@ class Points:
     Z: Array
     y: Array
     weights: Array
+    rows: Indices
+    """Where the caller has each of them."""
     max_rank: int
     """The most features that a curve through them may have."""
     rounding: float
@@ -33,7 +35,8 @@ class Points:
         return len(self.y)
 
     def __getitem__(self, which: Mask | Indices) -> Self:
-        return replace(self, Z=self.Z[which], y=self.y[which], weights=self.weights[which])
+        Z, y, weights, rows = (each[which] for each in (self.Z, self.y, self.weights, self.rows))
+        return replace(self, Z=Z, y=y, weights=weights, rows=rows)
 
     @property
     def resolution(self) -> float:

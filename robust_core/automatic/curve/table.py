@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from robust_core.arrays import Array, Indices, Standardiser
+from robust_core.arrays import Array, Standardiser
 from robust_core.automatic.curve.points import Points
 from robust_core.automatic.line.ties import resolution
 from robust_core.automatic.units import standardised
@@ -19,8 +19,6 @@ class Table:
     inputs: Standardiser
     response: Standardiser
     points: Points
-    order: Indices
-    """The caller's row at each place in `points`."""
 
     @classmethod
     def of(cls, X: Array, y: Array, weights: Array) -> Self:
@@ -31,10 +29,11 @@ class Table:
         max_rank = int(np.clip(DESIGN_CELLS // len(y), *RANKS))
         # The one curve that many rows of a noisy table can lie on exactly is a level line.
         rounding = resolution(y, residuals=y)
-        return cls(inputs, response, Points(Z, y, weights, max_rank, rounding)[order], order)
+        points = Points(Z[order], y[order], weights[order], order, max_rank, rounding)
+        return cls(inputs, response, points)
 
     def unsorted(self, values: np.ndarray) -> np.ndarray:
         """Values that follow `points`, in the caller's order."""
         restored = np.empty_like(values)
-        restored[self.order] = values
+        restored[self.points.rows] = values
         return restored
