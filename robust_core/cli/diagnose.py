@@ -1,6 +1,7 @@
 """`robust-core diagnose`: its arguments. diagnosing.py does the work."""
 
 import argparse
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -50,8 +51,12 @@ def run(arguments: argparse.Namespace) -> None:
     """Check the paths while that is still quick, and only then load the libraries."""
     outputs = plan_outputs(arguments)
 
+    # Searching the libraries' own objects for garbage would take a third of a small job's time.
+    gc.disable()
     from robust_core.cli.diagnosing import diagnose_file
 
+    gc.freeze()
+    gc.enable()
     diagnose_file(arguments, outputs)
 
 

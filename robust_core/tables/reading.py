@@ -151,7 +151,7 @@ def _as_texts(values: pd.Series) -> pa.ChunkedArray:
 
 def _finite(values: pd.Series) -> Column:
     if not is_float_dtype(values):
-        return Column(values.array)
+        return Column(values.array.copy())
     numbers = values.to_numpy(float, na_value=np.nan)
     infinite = np.isinf(numbers)
     stray = {position: str(numbers[position]) for position in np.flatnonzero(infinite).tolist()}

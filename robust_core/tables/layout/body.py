@@ -16,6 +16,7 @@ from robust_core.tables.wording import quoted, rows_named
 MAX_FOOTER_ROWS = 100
 RULED_ROWS = 20
 LONGEST_RULE = 200
+_RULE = re.compile(r"[-=_+|: ]*(?:[-=_]{2}|:-)[-=_+|: ]*|```\w*")
 
 
 def empty_rows(grid: Grid) -> Indices:
@@ -39,10 +40,7 @@ def drop_rules(grid: Grid) -> Grid:
 
 
 def _is_rule(line: Line) -> bool:
-    return (
-        re.fullmatch(r"[-=_+|: ]*(?:[-=_]{2}|:-)[-=_+|: ]*|```\w*", line.text[:LONGEST_RULE])
-        is not None
-    )
+    return _RULE.fullmatch(line.text[:LONGEST_RULE]) is not None
 
 
 def drop_interruptions(body: Grid, header: Line, shape: Shape, notes: list[str]) -> Grid:
@@ -77,18 +75,15 @@ def drop_footer(body: Grid, shape: Shape, notes: list[str]) -> Grid:
     """Drop the sources, notes and small side tables below the data."""
     tail = Line.all_of(body.take(np.arange(max(len(body) - MAX_FOOTER_ROWS, 0), len(body))))
     end = len(tail)
+    gaps = [i for i in range(1, end) if tail[i].row > tail[i - 1].row + 1]
+    if len(gaps) == end - 1:
+        gaps = []  # in a double-spaced file an empty row sets nothing apart
     while end > 1 and shape.value_columns:
-        gaps = (i for i in range(end - 1, 0, -1) if tail[i].row > tail[i - 1].row + 1)
-        block = next(gaps, None)
-        last = tail[end - 1]
-        lone = last.filled == {0} and len(shape.core) > 1 and not shape.has_known_label(last)
-        cut_short = last.row in body.ragged and last.kinds[0] is Kind.WORD
-        if shape.is_remark(last) or (lone and (cut_short or _is_rule(last))):
+        block = tail[max((i for i in gaps if i < end), default=end) : end]
+        if _is_footnote(tail[end - 1], shape, cut_short=tail[end - 1].row in body.ragged):
             end -= 1
-        elif (
-            block is not None and end - block < len(body) / 2 and _is_apart(tail[block:end], shape)
-        ):
-            end = block
+        elif 0 < len(block) < len(body) / 2 and _is_apart(block, shape):
+            end -= len(block)
         else:
             break
     footer = tail[end:]
@@ -101,6 +96,13 @@ def drop_footer(body: Grid, shape: Shape, notes: list[str]) -> Grid:
     return body.between(1, footer[0].row - 1)
 
 
+def _is_footnote(line: Line, shape: Shape, cut_short: bool) -> bool:
+    """Prose, a drawn line, or a lone word without the separators that a row of data would have."""
+    lone = line.filled == {0} and len(shape.core) > 1 and not shape.has_known_label(line)
+    word = cut_short and line.kinds[0] is Kind.WORD
+    return shape.is_remark(line) or (lone and (word or _is_rule(line)))
+
+
 def _is_apart(block: list[Line], shape: Shape) -> bool:
     """Whether the rows after an empty one are something else than more of the table."""
     first = block[0]
@@ -110,5 +112,5 @@ def _is_apart(block: list[Line], shape: Shape) -> bool:
         line.filled < shape.core and (len(line.filled) == 2 or not shape.is_data(line))
         for line in block
     )
-    worded = first.kinds[min(first.filled)] is Kind.WORD and not shape.has_known_label(first)
-    return new_table or (narrow and worded)
+    worded = first.kinds[min(first.filled)] is Kind.WORD
+    return (new_table or (narrow and worded)) and not shape.has_known_label(first)

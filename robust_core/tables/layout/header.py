@@ -10,6 +10,7 @@ import numpy as np
 from robust_core.tables.grid import Grid
 from robust_core.tables.layout.shapes import Line, Shape
 from robust_core.tables.options import NO_HEADER, WHITESPACE, ReadOptions
+from robust_core.tables.values.cells import Kind
 
 MAX_HEAD_ROWS = 1_000
 MAX_HEAD_CELLS = 100_000
@@ -160,6 +161,8 @@ def _is_numeric_header(line: Line, below: list[Line], shape: Shape) -> bool:
     """Whether a row of numbers names the columns: years, wavelengths, or 0, 1, 2."""
     columns = [i for i in shape.value_columns if re.fullmatch(r"\d+(\.\d+)?", line.cells[i])]
     below = below[:MAX_METADATA_ROWS]
+    if Kind.WORD in shape.kinds and line.cells == [str(i) for i in range(len(line.cells))]:
+        return True
     if not columns or len(below) < 2:
         return False
     numbers = [float(line.cells[i]) for i in columns]

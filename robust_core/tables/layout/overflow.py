@@ -19,14 +19,17 @@ def has_row_names(labels: list[str], shape: Shape, separator: str | None) -> boo
         return False
     rows = [line for line in shape.sample if line.cells[named]]
     names = [line.cells[0] for line in rows]
-    if len(set(names)) < len(names):
+    counted = all(name.isdecimal() for name in names)
+    if len(set(names)) < len(names) or not (counted or shape.kinds[0] is Kind.WORD):
         return False
-    if shape.kinds[0] is not Kind.WORD:
-        return names[:2] in (["0", "1"], ["1", "2"]) and shape.kinds[named] in VALUES
-    split_decimal = all(
-        re.fullmatch(r"-?\d+ \d+", " ".join(r.cells[named - 1 : named + 1])) for r in rows
-    )
-    return shape.kinds[named] in VALUES and not (separator == "," and split_decimal)
+    if separator != ",":
+        return True
+    # With commas, the cell too many may instead be the second half of a name or of 12,5.
+    if counted:
+        return names[:2] in (["0", "1"], ["1", "2"])
+    endings = (",".join(line.cells[named - 1 : named + 1]) for line in rows)
+    halves = all(re.fullmatch(r"-?\d+,\d+", ending) for ending in endings)
+    return shape.kinds[named] in VALUES and not halves
 
 
 def mend_overflow(body: Grid, named: int, shape: Shape, notes: list[str]) -> Grid:
