@@ -86,6 +86,8 @@ def _show_attempt(attempt: Attempt) -> None:
         st.error(literal(attempt.problem), icon=":material/error:")
         title = "Read it another way"
     elif table and st.session_state.get("data") == UPLOADED:
+        if table.ambiguities:
+            st.warning("  \n".join(map(literal, table.ambiguities)), icon=":material/help:")
         rows, columns = table.frame.shape
         title = f"How it was read: {rows:,} rows, {columns:,} columns"
     else:

@@ -10,6 +10,7 @@ from robust_core.arrays import Indices
 from robust_core.tables.options import ReadOptions
 from robust_core.tables.values.numbers import NumberFormat
 
+AMBIGUOUS = "is ambiguous"
 UNNAMED = "table"
 
 
@@ -50,6 +51,11 @@ class Table:
     overrides: ReadOptions = field(default_factory=ReadOptions)
     formats: dict[str, NumberFormat] = field(default_factory=dict)
     file_name: str | None = None
+
+    @property
+    def ambiguities(self) -> list[str]:
+        """The notes on cells that read both ways, which the user should not overlook."""
+        return [note for note in self.notes if AMBIGUOUS in note]
 
     def __repr__(self) -> str:
         rows, columns = self.frame.shape

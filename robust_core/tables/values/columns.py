@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 from robust_core.arrays import Indices
 from robust_core.tables.grid import in_parallel, pick_cells
 from robust_core.tables.options import ReadOptions
+from robust_core.tables.table import AMBIGUOUS
 from robust_core.tables.values.categories import read_labels
 from robust_core.tables.values.cells import Kind, is_missing
 from robust_core.tables.values.conventions import choose_day_first, choose_decimal, two_way_day
@@ -134,7 +135,7 @@ def _number_remarks(profile: Profile, decimal: str, separator: str | None) -> li
     if style.two_way and not style.decimal and (grouped or decimal == "," or separator == ";"):
         reading = style.two_way.replace(other, "").replace(",", ".")
         remarks.append(
-            f"{style.two_way} is ambiguous and is read as {reading}, with a decimal {mark}; "
+            f"{style.two_way} {AMBIGUOUS} and is read as {reading}, with a decimal {mark}; "
             f"set decimal to “{other}” for the other reading"
         )
     elif grouped:
@@ -156,7 +157,7 @@ def _read_dates(profile: Profile, options: ReadOptions) -> Column:
     elif example := two_way_day(profile):
         day = parse_day(example, bool(options.day_first))
         remark = (
-            f"{example} is ambiguous and is read as {day:%d %B %Y}; set day_first to "
+            f"{example} {AMBIGUOUS} and is read as {day:%d %B %Y}; set day_first to "
             f"{not options.day_first} to exchange the day and the month"
         )
     return Column(moments, [remark])
