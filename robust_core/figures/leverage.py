@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 
 from robust_core.arrays import Array, Mask
 from robust_core.diagnosis import Design
+from robust_core.diagnosis.encodings import Category
 from robust_core.figures import theme
 from robust_core.figures.panels import REGULAR_ROWS_IN_ALL, side_by_side
 from robust_core.figures.rows import Markers, thin
@@ -53,8 +54,10 @@ def over_inputs_figure(
     values = grid.shaped(of_new(grid.X.to_numpy()))
     figure = theme.new_figure(y_title=_LEVERAGE, height=460).update_xaxes(axis(encodings[0]))
     if len(features) == 1:
-        line = {"color": theme.ROBUST, "width": 3}
-        figure.add_scatter(x=grid.ticks[0], y=values, mode="lines", line=line, name="A new row")
+        style = {"mode": "lines", "line": {"color": theme.ROBUST, "width": 3}}
+        if isinstance(encodings[0], Category):
+            style = {"type": "bar", "marker": {"color": theme.faded(theme.ROBUST, 0.6)}}
+        figure.add_trace({"x": grid.ticks[0], "y": values, "name": "A new row", **style})
         figure.update_yaxes(rangemode="tozero")
         places.append(leverage[rows])
     else:

@@ -134,6 +134,8 @@ def surface_figure(scene: Scene) -> go.Figure:
     )
     axes = {f"{name}axis": axis(each) for name, each in zip("xyz", columns, strict=True)}
     axes["zaxis"] = _response_axis(design, design.numbers[design.response][scene.rows])
+    for layout in axes.values():
+        layout.pop("minorloglabels", None)  # which an axis in three dimensions does not take
     view = {"eye": {"x": -1.25, "y": -1.45, "z": 0.45}, "center": {"z": -0.15}}
     return figure.update_layout(scene=axes | {"camera": view, "aspectmode": "cube"})
 

@@ -11,6 +11,7 @@ from robust_core.figures import theme
 REGULAR_ROWS_IN_ALL = 1_500  # shared among the panels: a browser redraws that many at once
 _ROW_GAP = 75  # pixels, for an axis's ticks and title
 _TITLE_ROOM = 28  # pixels
+_FOOTNOTE = {"y": 0, "yanchor": "top", "yshift": 10 - _ROW_GAP}  # small panels have no free corner
 _MARKER_SHRINK = 0.75
 
 
@@ -30,9 +31,11 @@ def side_by_side(
     columns = min(columns, len(panels))
     rows = math.ceil(len(panels) / columns)
     gaps = {"xgap": 0.08 if shared_y else 0.1 + 0.04 * columns, "ygap": _ROW_GAP / height}
+    notes = panels[-1].layout.annotations
     layout: dict[str, Any] = {
         "grid": {"rows": rows, "columns": columns, "pattern": "independent", **gaps},
-        "annotations": [note.to_plotly_json() for note in panels[-1].layout.annotations],
+        "annotations": [note.to_plotly_json() | _FOOTNOTE for note in notes],
+        "margin": {"b": _ROW_GAP + 15 if notes else 10},
         "legend": {"y": 1.02 + bool(titles) * _TITLE_ROOM / (rows * height)},
     }
     traces: list[dict[str, Any]] = []
