@@ -5,14 +5,14 @@ from typing import Any
 
 import streamlit as st
 
-from pages.common.layout import IN_LINK, chart, heading
+from pages.common.layout import IN_LINK, chart, heading, open_tab
 from pages.common.sidebar import data_sidebar
 from pages.common.study import Plan, study_panel
 from robust_core.comparison import RIVALS
 from robust_core.datasets import CONTAMINATIONS, SHAPES
 from robust_core.figures.studies import data_figure, errors_figure
 from robust_core.studies import Run, Study, custom, kernel_gm_study, table1_study, table2
-from robust_core.studies.summary import figures_table
+from robust_core.studies.summary import published_table
 
 PERCENTAGES = (0, 5, 10, 20, 30, 40, 45)
 SIZES = (20, 50, 100, 200, 500, 1_000, 10_000, 100_000)
@@ -43,7 +43,8 @@ def table2_plan() -> Plan:
         lambda **more: table2.table2_study({data.dataset.table.name: data.design}, **more),
         settings=data.design,
         preview=show_published_table2,
-        caption="Further left is better, and bars are one SD.",
+        caption="Further left is better, and bars are one SD. The test rows are taken as they are: "
+        "if the table has outliers of its own, a fit that ignores them is charged for them.",
         differences="""
 - **The paper's units are unclear**, so we also divide each error by that of least squares on the
   uncontaminated rows. Near 1, the outliers did no harm.
@@ -109,7 +110,7 @@ def show_published_table1(study: Study) -> None:
 
 
 def show_published_table2(study: Study) -> None:
-    st.dataframe(figures_table(table2.PUBLISHED), height="content")
+    st.dataframe(published_table(table2.PUBLISHED), height="content")
     st.caption(
         "The paper's errors on its four data sets, with their SD. Those sets are not shipped: "
         "upload a table on the Diagnose page, or pick an example, and run the study on it."
@@ -128,9 +129,4 @@ PLANS = {
 }
 
 heading("Experiments", "Do the papers' results hold, and which method wins where?")
-for name, tab in zip(
-    PLANS, st.tabs(list(PLANS), key="study", on_change="rerun", **IN_LINK), strict=True
-):
-    if tab.open:
-        card, view = tab.columns([1, 3], gap="medium")
-        study_panel(name, PLANS[name], card.container(border=True), view)
+open_tab({name: partial(study_panel, name, plan) for name, plan in PLANS.items()}, key="study")

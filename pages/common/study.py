@@ -42,36 +42,39 @@ class Attempt:
     failure: str = ""
 
 
-def study_panel(
-    name: str, controls: Callable[[], Plan], card: DeltaGenerator, view: DeltaGenerator
-) -> None:
+def study_panel(name: str, controls: Callable[[], Plan]) -> None:
+    """A card with the study's `controls` and buttons, beside its results."""
     attempts: dict[str, Attempt] = st.session_state.setdefault("studies", {})
-    study = None
-    with card:
-        plan = controls()
-        repeats = st.number_input(
-            "Repeats", 1, None, 10, help="Data sets to average over.", key="repeats", **IN_LINK
-        )
-        seed = st.number_input("Random seed", 0, 999_999, 0, key="study_seed", **IN_LINK)
+    card, view = st.columns([1, 3], gap="medium")
+    with card.container(border=True):
+        plan, study = controls(), None
+        repeats, seed = _repeats_and_seed()
         settings = (plan.settings, repeats, seed)
         with explained():
             study = plan.build(repeats=repeats, seed=seed)
         _buttons(attempts, name, settings, study)
-    with view:
-        attempt = attempts.get(name)
-        status, results = st.empty(), st.empty()
-        if plan.differences:
-            st.expander("Where we differ from the paper").markdown(plan.differences)
-        if attempt and attempt.run.done:
-            _show_results(results, plan, attempt.run, key="results")
-        elif study:
-            with results.container():
-                st.markdown(literal(study.description))
-                plan.preview(study)
-        if attempt and attempt.going:
-            _advance(attempt, plan, status, results)
-        elif attempt:
-            _show_status(status, attempt, settings)
+
+    attempt, status, results = attempts.get(name), view.empty(), view.empty()
+    if plan.differences:
+        view.expander("Where we differ from the paper").markdown(plan.differences)
+    if attempt and attempt.run.done:
+        _show_results(results, plan, attempt.run, key="results")
+    elif study:
+        with results.container():
+            st.markdown(literal(study.description))
+            plan.preview(study)
+    if attempt and attempt.going:
+        _advance(attempt, plan, status, results)
+    elif attempt:
+        _show_status(status, attempt, settings)
+
+
+def _repeats_and_seed() -> tuple[int, int]:
+    left, right = st.columns(2)
+    return (
+        left.number_input("Repeats", 1, None, 10, key="repeats", **IN_LINK),
+        right.number_input("Seed", 0, 999_999, 0, key="study_seed", **IN_LINK),
+    )
 
 
 def _buttons(

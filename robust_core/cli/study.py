@@ -8,9 +8,11 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from robust_core.cli.outputs import check_writable
 from robust_core.cli.terminal import one_line
 
 if TYPE_CHECKING:
+    from robust_core.diagnosis import Design
     from robust_core.studies import Run, Study
 
 _CUSTOM_OPTIONS = ("methods", "contaminations", "rates", "sizes", "shape")
@@ -47,7 +49,7 @@ def _running_arguments(add: Any) -> None:
     add("--repeats", **count, default=10, help="data sets per condition (default: %(default)s)")
     add("--seed", **count, default=0, help="fixes every result (default: %(default)s)")
     add("--out", metavar="PATH", type=Path, help="write a CSV file with one row per fit")
-    add("--jobs", **count, default=-1, help="worker processes (default: one per core)")
+    add("--jobs", **count, help="worker processes (default: one per core)")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster (needs the dask extra)")
 
 
@@ -62,15 +64,17 @@ def _custom_arguments(add: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Whatever ends the study, the fits that are finished are written and shown."""
-    if arguments.jobs == 0:
+    if arguments.jobs is not None and arguments.jobs < 1:
         raise ValueError("--jobs must be at least 1.")
+    if arguments.out:
+        check_writable(arguments.out, arguments.files)
 
     from robust_core.studies import Run, dask_cluster
 
     run = Run(_study(arguments))
     try:
         with dask_cluster(arguments.scheduler) if arguments.scheduler else nullcontext():
-            run.advance(lambda: _show_progress(run), arguments.jobs)
+            run.advance(lambda: _show_progress(run), arguments.jobs or -1)
     finally:
         if run.done:
             _report(run, arguments.out)
@@ -90,7 +94,7 @@ def _study(arguments: argparse.Namespace) -> "Study":
     return studies.custom_study(**given, **settings)
 
 
-def _designs(arguments: argparse.Namespace) -> dict[str, Any]:
+def _designs(arguments: argparse.Namespace) -> dict[str, "Design"]:
     """Each file's columns, under its name, or under its path where names repeat."""
     from robust_core.diagnosis import build_design, guess_columns
     from robust_core.tables import read_table

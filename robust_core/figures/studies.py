@@ -22,13 +22,12 @@ _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "triangle-down", 
 _LANE = 0.17  # how far ours and the published figure sit from a method's line
 _SPREAD = 0.55  # the share of a step along the x axis over which the methods are fanned out
 _PREVIEW_ROWS = 300
-_AXIS_TITLES = {"rows": "Rows", "outlier_rate": "Rows contaminated", "outliers": "Outliers"}
 
 
 def errors_figure(run: Run) -> go.Figure:
     """The mean errors so far. Bars are SDs in a paper's table, and standard errors in a grid."""
-    along = run.study.along
-    return _table_figure(run) if along is None else _grid_figure(run, along)
+    axis = run.study.axis
+    return _table_figure(run) if axis is None else _grid_figure(run, axis)
 
 
 def _table_figure(run: Run) -> go.Figure:
@@ -43,7 +42,7 @@ def _table_figure(run: Run) -> go.Figure:
     ]
     panels = []
     for condition in study.conditions:
-        panel = theme.new_figure(study.measure, height=70 + 32 * len(places))
+        panel = theme.new_figure(height=70 + 32 * len(places))
         for name, figures, shift, marker in sources:
             if condition in figures.index:
                 found = figures.loc[condition]
@@ -57,41 +56,42 @@ def _table_figure(run: Run) -> go.Figure:
                     text=found.index,
                     hovertemplate="%{text}: %{x:.3g}",
                 )
-        panel.update_xaxes(_log_axis(pd.concat([ours, published])["mean"]))
+        panel.update_xaxes(_error_axis(pd.concat([ours, published])["mean"]))
         panel.update_yaxes(
             tickvals=list(places.values()), ticktext=list(places), range=[len(places) - 0.5, -0.5]
         )
         panels.append(panel.update_layout(showlegend=False))
+    panels[len(panels) // 2].update_xaxes(title_text=study.measure)
     titles = [theme.plain(condition) for condition in study.conditions]
     return side_by_side(panels, height=32 * len(places), titles=titles, shared_y=True)
 
 
-def _grid_figure(run: Run, along: str) -> go.Figure:
-    """Errors along one label of the conditions, with a panel for each value of the others."""
+def _grid_figure(run: Run, axis: str) -> go.Figure:
+    """A line for each method along the steps of the grid, in each of its panels."""
     study, found = run.study, averages(run.results())
-    labels = pd.DataFrame({title: each.labels for title, each in study.conditions.items()}).T
-    steps = {value: place for place, value in enumerate(labels[along].unique())}
+    grid: dict[str, dict[str, str]] = {}
+    for title, condition in study.conditions.items():
+        grid.setdefault(condition.panel, {})[condition.step] = title
     fan = np.linspace(-_SPREAD / 2, _SPREAD / 2, len(study.methods) + 2)[1:-1]
-    panels, titles = [], []
-    for title, members in _panel_members(labels, along).items():
-        panel = theme.new_figure(_AXIS_TITLES[along], study.measure)
+    panels = []
+    for steps in grid.values():
+        panel, places = theme.new_figure(axis, study.measure), np.arange(len(steps))
         for (method, marker), shift in zip(_markers(study).items(), fan, strict=True):
-            own = found.reindex(pd.MultiIndex.from_product([members, [method]]))
+            own = found.reindex([(title, method) for title in steps.values()])
             panel.add_scatter(
-                x=labels.loc[members, along].map(steps) + shift,
+                x=places + shift,
                 y=own["mean"],
                 error_y=_bars(own["mean"], own["sem"], marker["color"]),
-                mode="markers" if isinstance(next(iter(steps)), str) else "lines+markers",
-                line={"width": 1.5},
+                mode="lines+markers",
+                line={"width": 1},
                 marker=marker,
                 name=method,
                 hovertemplate="%{y:.3g}",
             )
-        ticks = {"tickvals": list(steps.values()), "ticktext": [_worded(along, v) for v in steps]}
-        panel.update_xaxes(**ticks, range=[-0.5, len(steps) - 0.5], showgrid=False)
-        panels.append(panel.update_yaxes(_log_axis(found["mean"])))
-        titles.append(title)
-    return side_by_side(panels, height=340, titles=titles, shared_y=True)
+        panel.update_xaxes(tickvals=places, ticktext=list(steps), range=[-0.5, len(steps) - 0.5])
+        panels.append(panel.update_yaxes(_error_axis(found["mean"])))
+    titles = [title.replace("\n", "<br>") for title in grid]
+    return side_by_side(panels, 2 if len(grid) % 2 == 0 else 3, 340, titles, shared_y=True)
 
 
 def data_figure(study: Study) -> go.Figure:
@@ -107,28 +107,7 @@ def data_figure(study: Study) -> go.Figure:
             marker = {"color": colour, "symbol": symbol, "size": 9}
             panel.add_scatter(x=x[rows], y=y[rows], mode="markers", marker=marker, name=name)
         panels.append(panel)
-    return side_by_side(panels, height=340, titles=conditions)
-
-
-def _panel_members(labels: pd.DataFrame, along: str) -> dict[str, list[str]]:
-    """Conditions share a panel if they differ only along the axis, or in what follows from it."""
-    first = labels.columns[0]
-    others = [
-        name
-        for name in labels.columns.drop([first, along])
-        if labels.groupby(along)[name].nunique().max() > 1
-    ]
-    members: dict[str, list[str]] = {}
-    for condition, row in labels.iterrows():
-        title = ", ".join([row[first], *(_worded(name, row[name]) for name in others)])
-        members.setdefault(title, []).append(condition)
-    return members
-
-
-def _worded(label: str, value: Any) -> str:
-    if label == "outlier_rate":
-        return f"{100 * value:g}%"
-    return f"{value:,}" if label == "rows" else value
+    return side_by_side(panels, height=340, titles=[c.replace(", ", "<br>") for c in conditions])
 
 
 def _markers(study: Study) -> dict[str, dict[str, Any]]:
@@ -148,12 +127,14 @@ def _bars(means: pd.Series, spreads: pd.Series, colour: str) -> dict[str, Any]:
     return lengths | {"symmetric": False, "color": colour, "thickness": 1.5, "width": 0}
 
 
-def _log_axis(means: pd.Series) -> dict[str, Any]:
-    """One range for all panels, with a few round ticks."""
+def _error_axis(means: pd.Series) -> dict[str, Any]:
+    """One range for all panels: on a log scale with a few round ticks, unless it is narrow."""
     positive = means[means > 0].astype(float)
     if positive.empty:
         return {}
     low, high = np.log10([positive.min() / 1.5, positive.max() * 1.5])
+    if high - low < 1:
+        return {"range": [0, 10**high]}
     multiples = [1, 2, 5] if high - low < 1.7 else [1, 3] if high - low < 3 else [1]
     powers = 10 ** np.arange(np.floor(low), np.ceil(high), max(1, (high - low) // 4))
     ticks = np.outer(powers, multiples).ravel()

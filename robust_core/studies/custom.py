@@ -52,12 +52,14 @@ def custom_study(
 ) -> Study:
     """The names are keys of `CUSTOM_METHODS`, `CONTAMINATIONS` and `SHAPES`."""
     _check(methods, contaminations, rates, sizes, shape)
-    conditions = {}
+    conditions, by_rate = {}, len(rates) > len(sizes)
     for kind, rate, rows in product(contaminations, sorted(rates), sorted(sizes)):
-        label = CONTAMINATIONS[kind].label
-        conditions[f"{label}, {100 * rate:g}% of {rows:,} rows"] = Condition(
+        label, share, size = CONTAMINATIONS[kind].label, f"{100 * rate:g}%", f"{rows:,}"
+        conditions[f"{label}, {share} of {size} rows"] = Condition(
             {"contamination": label, "outlier_rate": rate, "rows": rows},
             partial(_draw, shape, kind, rate, rows),
+            panel=f"{label}\n{size} rows" if by_rate else f"{label}\n{share} of the rows",
+            step=share if by_rate else size,
         )
     return Study(
         f"Generated data ({SHAPES[shape].label}) with noise of SD 1. Every method tunes itself on "
@@ -67,7 +69,7 @@ def custom_study(
         {RIVALS[name]: CUSTOM_METHODS[name] for name in methods},
         repeats,
         seed,
-        along="outlier_rate" if len(rates) > len(sizes) else "rows",
+        axis="Rows contaminated" if by_rate else "Rows",
     )
 
 

@@ -24,7 +24,7 @@ MODELS = {  # the shape that is generated, and the kernel that fits it
     "Cubic kernel": ("line", "poly"),
     "RBF kernel": ("curve", "rbf"),
 }
-OUTLIERS = {"None": (0, 0), "Y-space": (SHARE, 0), "X-space": (0, SHARE), "Both": (SHARE, SHARE)}
+OUTLIERS = {"Neither": (0, 0), "Y-space": (SHARE, 0), "X-space": (0, SHARE), "Both": (SHARE, SHARE)}
 
 _SMOOTHINGS = np.logspace(-2, 3, 11)  # times the automatic λ
 _SVR_COSTS = np.logspace(-2, 2, 9)
@@ -36,6 +36,8 @@ def kernel_gm_study(repeats: int = 10, seed: int = 0) -> Study:
         f"{model}, {outliers}": Condition(
             {"model": model, "outliers": outliers, "outlier_rate": sum(shares)},
             partial(_draw, *MODELS[model], *shares),
+            panel=model,
+            step=outliers,
         )
         for model, (outliers, shares) in product(MODELS, OUTLIERS.items())
     }
@@ -54,7 +56,7 @@ def kernel_gm_study(repeats: int = 10, seed: int = 0) -> Study:
         },
         repeats,
         seed,
-        along="outliers",
+        axis="Outliers",
     )
 
 

@@ -6,6 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from itertools import product, takewhile
 from typing import Any, NamedTuple
@@ -70,6 +71,8 @@ class Run:
                     raise ValueError(f"{where}: {outcome}") from outcome
                 self._scores[cell] = outcome
                 progress()
+        except BrokenExecutor as error:
+            raise ValueError("A worker process died, perhaps for lack of memory.") from error
         finally:
             # All the runs of a process share joblib's workers, and joblib kills those if a run is
             # abandoned or a task raises. So the few tasks already handed out are left to finish.

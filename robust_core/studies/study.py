@@ -17,6 +17,8 @@ class Condition(NamedTuple):
 
     labels: dict[str, str | float]
     draw: Callable[[int], Trial]  # from a seed
+    panel: str = ""  # its place in a grid of conditions
+    step: str = ""
 
 
 @dataclass(frozen=True)
@@ -30,9 +32,11 @@ class Study:
     repeats: int
     seed: int
     published: Figures = field(default_factory=dict)
-    along: str | None = None  # the label that a chart should follow, if conditions form a grid
+    axis: str | None = None  # if the conditions form a grid, the title of what their steps vary
 
     def __post_init__(self) -> None:
+        if not (self.conditions and self.methods):
+            raise ValueError("A study needs at least one data set and one method.")
         if self.repeats < 1:
             raise ValueError(f"A study needs at least one repeat, not {self.repeats}.")
         if self.seed < 0:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from robust_core.exports.csv_files import inert
 from robust_core.studies.running import Run
 from robust_core.studies.study import Figures
 
@@ -17,22 +18,24 @@ def averages(results: pd.DataFrame, score: str = "rmse") -> pd.DataFrame:
 
 
 def summary_table(run: Run) -> pd.DataFrame:
-    """Cells such as "0.52 (0.01)". Where there is anything to set beside them, methods run down."""
+    """Cells such as "0.521 (0.012)". The methods run down, or across a grid of conditions."""
     study, results = run.study, run.results()
-    gaps = {(c, GAP_ROWS[m]): each for (c, m), each in _figures(results, "gap").items()}
-    ours = figures_table(_figures(results, "rmse") | gaps)
-    ours = ours.reindex([*study.methods, *(GAP_ROWS.values() if gaps else ())])
-    beside = {"Published": study.published, _RELATIVE: _figures(results, "relative_rmse")}
-    parts = {title: figures_table(figures) for title, figures in beside.items() if figures}
-    if not (parts or gaps):
-        return ours.T.fillna("")
+    gaps = _measured(results, "gap").filter(list(GAP_ROWS), axis="index").rename(GAP_ROWS)
+    errors = pd.concat([_measured(results, "rmse").reindex(list(study.methods)), gaps])
+    if study.axis:
+        return errors.T.filter(list(study.conditions), axis="index").fillna("")
+    parts = {
+        "Ours" if study.published else "Error": errors,
+        "Published": published_table(study.published),
+        _RELATIVE: _measured(results, "relative_rmse"),
+    }
     columns = {
         (condition, title): part[condition]
         for condition in study.conditions
-        for title, part in ({"Ours": ours} | parts).items()
+        for title, part in parts.items()
         if condition in part
     }
-    return pd.DataFrame(columns, index=ours.index).fillna("")
+    return pd.DataFrame(columns, index=errors.index).fillna("")
 
 
 def legend(run: Run) -> str:
@@ -48,22 +51,30 @@ def legend(run: Run) -> str:
 
 
 def results_csv(run: Run) -> bytes:
-    """One row per fit."""
-    return run.results().to_csv(index=False).encode()
+    """One row per fit. File names are made safe to open in a spreadsheet."""
+    results = run.results()
+    texts = {name: inert(cells) for name, cells in results.select_dtypes("str").items()}
+    return results.assign(**texts).to_csv(index=False).encode(errors="replace")
 
 
-def figures_table(figures: Figures) -> pd.DataFrame:
-    """As text, with a row for each method and a column for each condition."""
+def published_table(figures: Figures) -> pd.DataFrame:
+    """With the digits that the paper prints."""
+    return _by_method({place: f"{mean:g} ({sd:g})" for place, (mean, sd) in figures.items()})
+
+
+def _measured(results: pd.DataFrame, score: str) -> pd.DataFrame:
+    found = averages(results, score).itertuples()
+    return _by_method({row.Index: _cell(row.mean, row.std) for row in found})
+
+
+def _by_method(cells: dict[tuple[str, str], str]) -> pd.DataFrame:
+    """A row for each method and a column for each condition."""
     columns: dict[str, dict[str, str]] = {}
-    for (condition, method), (mean, sd) in figures.items():
-        spread = "" if np.isnan(sd) else f" ({_digits(sd, 2)})"
-        columns.setdefault(condition, {})[method] = _digits(mean, 3) + spread
+    for (condition, method), text in cells.items():
+        columns.setdefault(condition, {})[method] = text
     return pd.DataFrame(columns)
 
 
-def _figures(results: pd.DataFrame, score: str) -> Figures:
-    return {row.Index: (row.mean, row.std) for row in averages(results, score).itertuples()}
-
-
-def _digits(value: float, digits: int) -> str:
-    return f"{value:,.0f}" if 10**digits <= value < 1e9 else f"{value:.{digits}g}"
+def _cell(mean: float, sd: float) -> str:
+    style = ".3f" if 0.01 <= mean < 10 else ",.0f" if 100 <= mean < 1e9 else ".3g"
+    return f"{mean:{style}}" + ("" if np.isnan(sd) else f" ({sd:{style}})")
