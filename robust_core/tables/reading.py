@@ -29,7 +29,7 @@ from robust_core.tables.grid import Grid, as_arrow, check_shape
 from robust_core.tables.layout.finding import Layout, find_layout
 from robust_core.tables.layout.names import distinct_names
 from robust_core.tables.options import ReadOptions
-from robust_core.tables.table import UNNAMED, StrayCell, Table
+from robust_core.tables.table import AMBIGUOUS, UNNAMED, StrayCell, Table
 from robust_core.tables.values.cells import text_of
 from robust_core.tables.values.columns import Column, Columns, describe, read_columns
 from robust_core.tables.wording import quoted, some_of
@@ -59,7 +59,13 @@ def read_table(path_or_file: Source, **overrides: Any) -> Table:
             table = _from_sheet(read_sheet(file.read(), options.sheet), options)
         else:
             table = _from_text(file, options)
-    return replace(table, name=name or UNNAMED, file_name=name, overrides=options)
+    notes = [note for note in table.notes if not _settled(note, options)]
+    return replace(table, name=name or UNNAMED, file_name=name, notes=notes, overrides=options)
+
+
+def _settled(note: str, overrides: ReadOptions) -> bool:
+    """Whether the note is about an ambiguity that the user has decided."""
+    return AMBIGUOUS in note and any(f"set {name} to" in note for name in overrides.chosen())
 
 
 def read_pasted(text: str, **overrides: Any) -> Table:
