@@ -65,6 +65,14 @@ def growth(X: Array) -> Array:
     return 5 * np.exp(0.8 * X[:, 0])
 
 
+def hinge(X: Array) -> Array:
+    return 12 * np.maximum(X[:, 0] - 1, 0)
+
+
+def narrow_peak(X: Array) -> Array:
+    return 60 * np.exp(-30 * (X[:, 0] - 0.5) ** 2)
+
+
 def saddle(X: Array) -> Array:
     return X[:, 0] * X[:, 1] + 4 * np.sin(X[:, 1])
 
@@ -89,6 +97,15 @@ def clumps(count: int, width: float = 0.05) -> Spoil:
             y[rows] = truth(X[rows]) + offset + rng.normal(0, 4 * width, len(rows))
 
     return spoil
+
+
+def outer_clump(rng: Generator, X: Array, y: Array, bad: Mask, truth: Truth) -> None:
+    X[bad] = rng.normal(5, 0.1, X[bad].shape)
+    y[bad] = truth(X[bad]) + rng.normal(20, 0.1, bad.sum())
+
+
+def redrawn(rng: Generator, X: Array, y: Array, bad: Mask, truth: Truth) -> None:
+    X[bad], y[bad] = rng.normal(0, 100, X[bad].shape), rng.normal(0, 10_000, bad.sum())
 
 
 def missing_x(rng: Generator, X: Array, y: Array, bad: Mask, truth: Truth) -> None:
@@ -116,7 +133,7 @@ def family(truth: Truth, draw: Draw, n: int, rate: float = 0, spoil: Spoil = spi
     return make
 
 
-FAMILIES: dict[str, Family] = {
+MORE_CURVES: dict[str, Family] = {
     "skewed_clean": family(saturating, skewed(1), 200),
     "skewed_wave_10": family(wave, skewed(1), 200, 0.1),
     "skewed_parabola_10": family(parabola, skewed(1), 150, 0.1),
@@ -143,6 +160,13 @@ FAMILIES: dict[str, Family] = {
     "shift_15": family(wave, gaussian(1), 200, 0.15, shifted),
     "shift_30": family(wave, uniform(1), 200, 0.3, shifted),
     "surface_shift_25": family(saddle, uniform(2), 300, 0.25, shifted),
+    "doses_shift_25": family(wave, doses, 90, 0.25, shifted),
+    "grouped_shift_25": family(wave, grouped, 200, 0.25, shifted),
+    "hinge_5": family(hinge, uniform(1), 200, 0.05),
+    "narrow_peak_5": family(narrow_peak, uniform(1), 300, 0.05),
+    "outer_clump_15": family(wave, uniform(1), 200, 0.15, outer_clump),
+    "redrawn_30": family(wave, uniform(1), 200, 0.3, redrawn),
+    "few_surface_10": family(saddle, uniform(2), 60, 0.1),
     "spikes_40": family(wave, uniform(1), 200, 0.4),
 }
 

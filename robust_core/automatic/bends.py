@@ -6,7 +6,6 @@ from scipy.special import betaincc, chdtrc, ndtr
 
 from robust_core.arrays import Array
 
-ALARM = 0.003  # about the chance that each of the three tests sees a pattern in pure noise
 MIN_SPARE = 3  # rows beyond the line's coefficients
 MAX_WAVES = 24  # half periods along a feature; shorter ones show among neighbours
 SERIES_TRIED = 3  # the nested series along one feature count as about this many tests
@@ -16,18 +15,21 @@ JITTER = 1e-6
 ROUNDING = 1e-9  # of the response: smaller residuals are those of an exact line
 
 
-def may_bend(X: Array, design: Array, y: Array) -> bool:
-    """Whether the residuals of the least-squares fit of y on `design` depend on the features X."""
+def straightness(X: Array, design: Array, y: Array) -> float:
+    """The least p-value of three tests that the residuals of y on `design` are unrelated to X."""
     plane = np.linalg.qr(design)[0]
     residuals = y - plane @ (y @ plane)
-    spare, length = len(y) - design.shape[1], np.linalg.norm(residuals)
-    if spare < MIN_SPARE or length <= ROUNDING * np.linalg.norm(y):
-        return False
-    shares = residuals / length
+    spare = len(y) - design.shape[1]
+    if spare < MIN_SPARE or np.linalg.norm(residuals) <= ROUNDING * np.linalg.norm(y):
+        return 1.0
+    # Ranks, since a line that misses a bend is too loose to have set the outliers aside.
+    shares = _ranks(residuals)
+    shares -= plane @ (shares @ plane)
+    shares /= np.linalg.norm(shares)
     ranks = np.column_stack([_ranks(column) for column in X.T])
     along = min(_along(column, plane, shares) for column in ranks.T) * X.shape[1]
     scores = shares * np.sqrt(spare)
-    return bool(along < ALARM or _across(ranks, scores) < ALARM or _nearby(ranks, scores) < ALARM)
+    return min(along, _across(ranks, scores), _nearby(ranks, scores))
 
 
 def _ranks(column: Array) -> Array:

@@ -6,7 +6,7 @@ A comparison on all the rows would reward a curve for bending towards the outlie
 import numpy as np
 
 from robust_core.arrays import MAD_TO_SD, Array, Indices, Mask
-from robust_core.automatic.bends import may_bend
+from robust_core.automatic.bends import straightness
 from robust_core.automatic.curve.candidate import Candidate
 from robust_core.automatic.curve.model import extend, search_sample
 from robust_core.automatic.curve.table import Table
@@ -17,7 +17,11 @@ from robust_core.automatic.scale import TINY
 from robust_core.objective.threads import one_thread
 
 DECIDING_ROWS = 1_500
-CLEARLY = 1.5  # standard errors of the mean gain; on a true line the curve's gain is negative
+PLAIN_PATTERN = 0.003  # a p-value for the line's residuals
+FAINT_PATTERN_ROWS = 4  # over the rows: in a small table a real bend can be this faint
+# Standard errors of the mean gain, with and without a plain pattern. Where the line is right, the
+# curve's gain is negative on average.
+CLEARLY, BEYOND_DOUBT = 1.5, 3.0
 LOSS_BEND = 3.0  # noise SDs; Leclerc's loss then gives up only 5% on Gaussian noise
 FOLD_NEIGHBOURS = 2
 PATH_NEIGHBOURS = 12
@@ -36,20 +40,21 @@ def line_or_curve(X: Array, y: Array, weights: Array, line: AutomaticFit) -> Aut
     straight = Ridge.fit(design, points.y, points.weights * trusted)
     compared = _with_gradual(points.Z, straight.residuals, trusted)
     screened = [trusted] if (compared == trusted).all() else [trusted, compared]
-    if not any(may_bend(points.Z[rows], design[rows], points.y[rows]) for rows in screened):
+    p_value = min(straightness(points.Z[rows], design[rows], points.y[rows]) for rows in screened)
+    if p_value > max(PLAIN_PATTERN, FAINT_PATTERN_ROWS / len(points)):
         return line
 
     found = search_sample(table)
-    curve = Candidate.of(points, found.curve.smoothness, found.trusts(points))
+    curve = Candidate.of(points, found.smoothness, found.trusts(points))
     # Neighbours often err together, as repeated records or successive years do. Leaving them out
     # with each row denies the curve credit for following their noise.
     nearest = neighbours(curve.smoothness.scaled(points.Z), compared, FOLD_NEIGHBOURS)
     folds = np.column_stack([np.flatnonzero(compared), nearest])
     line_errors = held_out_errors(design, straight, folds)
     curve_errors = held_out_errors(curve.basis.design(points.Z), curve.judgement.fit, folds)
-    errors = np.abs([line_errors, curve_errors]).clip(found.curve.points.resolution)
-    clear = advantage(*errors, points.weights[compared]) >= CLEARLY
-    return extend(table, found) if clear else line
+    errors = np.abs([line_errors, curve_errors]).clip(found.points.resolution)
+    needed = CLEARLY if p_value <= PLAIN_PATTERN else BEYOND_DOUBT
+    return extend(table, found) if advantage(errors, points.weights[compared]) >= needed else line
 
 
 def held_out_errors(design: Array, fit: Ridge, folds: Indices) -> Array:
@@ -59,11 +64,13 @@ def held_out_errors(design: Array, fit: Ridge, folds: Indices) -> Array:
     return np.linalg.solve(slack, fit.residuals[folds][..., None])[:, 0, 0]
 
 
-def advantage(line_errors: Array, curve_errors: Array, weights: Array) -> float:
-    """The paired t statistic of the curve's gain, under a loss that no few rows can dominate."""
-    sizes = np.abs([line_errors, curve_errors])
-    bend = LOSS_BEND * MAD_TO_SD * np.median(sizes, axis=1).min() + TINY
-    line_loss, curve_loss = 1 - np.exp(-((sizes / bend).clip(max=10) ** 2))
+def advantage(sizes: Array, weights: Array) -> float:
+    """The paired t statistic of the curve's gain, from the sizes of the line's and its errors.
+
+    The loss is bounded, so no few rows decide, and a row that both miss counts for neither.
+    """
+    bend = LOSS_BEND * MAD_TO_SD * np.median(sizes, axis=1).min()
+    line_loss, curve_loss = 1 - np.exp(-((sizes / bend) ** 2))
     gains = line_loss - curve_loss
     scatter = np.linalg.norm(weights * (gains - np.average(gains, weights=weights)))
     return float(weights @ gains / (scatter + TINY))

@@ -14,22 +14,12 @@ from robust_core.automatic.ridge import quadratic_form
 from robust_core.automatic.strays import stray_log_likelihood
 from robust_core.automatic.trust import FIRST_ALARM, Judgement, Rows, cutoff
 
-EXTRAPOLATING = 4.0  # a prediction's variance, over the noise's
-MAX_WIDENING = 25.0
 ROUNDS = 6
 MAX_TUNINGS = 6
 FEW = 0.01  # a share of the rows too small to change the tuning
-# The power of the noise SD in its prior. In a small table, a curve that is tuned to a fluke
-# among some of the rows would otherwise be likelier than the truth.
-NOISE_PRIOR = 6
-
-
-def cautious(variance: Array) -> Array:
-    """Widens a prediction's SD, up to five times, where it is far above the noise.
-
-    There the curve is extrapolating, on an assumption of smoothness that no row has tested.
-    """
-    return variance * (variance / EXTRAPOLATING).clip(1, MAX_WIDENING)
+# The power of the noise SD in its prior, plus one for each column. In a small table, a curve
+# that is tuned to a fluke among some of the rows would otherwise be likelier than the truth.
+NOISE_PRIOR = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,23 +85,34 @@ class Candidate:
 
     @cached_property
     def log_posterior(self) -> float:
-        """Of a Gaussian process on the trusted rows and strays elsewhere, a clump counting as few."""
-        votes = self.points.votes
+        """Of a Gaussian process on the trusted rows and strays elsewhere, weighted by the votes."""
+        votes, rejected = self.points.votes, ~self.trusted
+        errors = self.judgement.fit.residuals[rejected] / self.scale
+        strays = _stray_likelihood(errors, votes[rejected], votes.sum())
+        noise = NOISE_PRIOR + self.points.Z.shape[1] - votes[rejected].sum()
         inside = replace(self.points, weights=votes)[self.trusted]
-        errors, outside = self.judgement.fit.residuals[~self.trusted], votes[~self.trusted]
-        strays = stray_log_likelihood(errors / self.scale, outside, votes.sum())[-1]
-        noise = (NOISE_PRIOR - outside.sum()) * np.log(self.scale)
-        return strays + noise - deviance(inside, self.smoothness)[0] / 2
+        return strays + noise * np.log(self.scale) - deviance(inside, self.smoothness)[0] / 2
 
-    def foresees(self, others: Points) -> Mask:
-        """Which of the other rows lie where this curve expects them."""
+    def trusts(self, others: Points) -> Mask:
+        """Which rows lie where this curve expects them; they are its own, or a larger sample."""
+        if len(others) == len(self.points):
+            return self.trusted
         fit, foreseen = self.judgement.fit, []
         for rows in blocks(len(others)):
             design = self.basis.design(others.Z[rows])
             variance = 1 + quadratic_form(design, fit.covariance) + self.basis.unexplained(design)
             errors = others.y[rows] - design @ fit.coef
             foreseen.append(np.abs(errors) <= self.limit * self.scale * np.sqrt(variance))
-        return np.concatenate(foreseen)
+        return np.concatenate(foreseen) & (others.distance <= self.points.horizon)
+
+
+def _stray_likelihood(errors: Array, votes: Array, total: float) -> float:
+    """Of the rejected rows, in logarithm; the nearest of them may be noise after all."""
+    order = np.argsort(-np.abs(errors))
+    errors, votes = errors[order], votes[order]
+    as_noise = -votes * (errors**2 + np.log(2 * np.pi)) / 2
+    rest = np.r_[np.cumsum(as_noise[::-1])[::-1], 0]
+    return float((stray_log_likelihood(errors, votes, total) + rest).max())
 
 
 def _ridge_problem(points: Points, smoothness: Smoothness, trusted: Mask) -> tuple[Basis, Rows]:
@@ -119,5 +120,5 @@ def _ridge_problem(points: Points, smoothness: Smoothness, trusted: Mask) -> tup
     design = basis.design(points.Z)
     return basis, Rows(
         design, points.y, points.weights, points.resolution, basis.penalty,
-        cautious=cautious, beyond=basis.unexplained(design),
+        cautious=points.cautious, beyond=basis.unexplained(design), barred=points.barred,
     )  # fmt: skip

@@ -1,6 +1,6 @@
 """Rows that a wide gap separates from the rest. A curve could pass through them, right or wrong."""
 
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import bdtrc
@@ -12,60 +12,63 @@ from robust_core.automatic.curve.search import reconsidered, search
 
 NEAR = 2.0  # robust SDs from the centre; rows nearer than this count as being that far
 GAP = 1.6  # the least ratio of the distances on the two sides of a gap
+CLUMP_GAP = 1.25  # or this, where the rows beyond it are a tight clump
+CLUMPED = 0.3  # votes per row
 ABSURD = 50.0  # a row so many times farther out than the rest holds a placeholder or a wrong unit
 GROUP_SHARE = 0.12  # of the votes: enough to be a part of the table in its own right
-AGREEING = 2.5  # SDs, which 1% of good rows exceed
+AGREEING = 2.5  # SDs
 MIN_DISSENT = 5  # rows
-COINCIDENCE = 0.01
+USUALLY_OFF = 0.01  # the share of good rows that are farther off than that
+COINCIDENCE = 1e-4
 LENIENCE = 2.0  # log odds that the curve, extrapolating, is what is wrong and not the row
 MARGIN = 0.8  # discredited rows stand for others, outside the sample, that lie a little nearer
 
 
-class Found(NamedTuple):
-    curve: Candidate
-    horizon: float = np.inf
-    """The distance from the centre beyond which no row is to be believed."""
-
-    def trusts(self, points: Points) -> Mask:
-        """Which of `points` follow the curve; they are its own rows, or a larger sample."""
-        own = len(points) == len(self.curve.points)
-        following = self.curve.trusted if own else self.curve.foresees(points)
-        return following & (points.distance < self.horizon)
-
-
-def search_outwards(points: Points) -> Found:
+def search_outwards(points: Points) -> Candidate:
     """Search the rows inside the widest gap, then let in those beyond it if they have earned it."""
-    distance = np.maximum(points.distance, NEAR)
-    outer = np.sort(distance)[len(points) // 2 :]
-    gaps = outer[1:] / outer[:-1]
-    if gaps.max(initial=0) < GAP:
-        return Found(search(points))
-    edge = outer[gaps.argmax()]
-    detached = distance > edge
+    edge = _edge(points)
+    if not (detached := points.distance > edge).any():
+        return search(points)
     if np.average(detached, weights=points.votes) >= GROUP_SHARE:
         whole = search(points)
-        corroborated = np.median(whole.judgement.fit.loo_variance[detached]) < 1
+        corroborated = np.median(whole.judgement.leverage[detached]) < 0.5
         if corroborated and not _discredited(whole, detached):
-            return Found(whole)
+            return whole
 
-    inner, horizon = search_outwards(points[~detached])
-    trusted = np.zeros(len(points), bool)
+    inner = search_outwards(points[~detached])
+    trusted, smoothness = np.zeros(len(points), bool), inner.smoothness
     trusted[~detached] = inner.trusted
-    apart = Candidate.of(points, inner.smoothness, trusted)
-    if _discredited(apart, detached):
-        return Found(apart, min(horizon, MARGIN * distance[detached].min()))
-    horizon = min(horizon, ABSURD * edge)
-    believed = detached & (distance < horizon)
-    if not believed.any():
-        return Found(apart, horizon)
-    agreeing = Candidate.judged(
-        points, inner.smoothness, trusted | (believed & (apart.surprise <= AGREEING))
+    apart, together = (
+        Candidate.of(points, smoothness, trusted | more) for more in (False, detached)
     )
-    return Found(reconsidered(agreeing, believed, LENIENCE), horizon)
+    horizon = min(inner.points.horizon, ABSURD * edge)
+    if _discredited(apart, detached) or _discredited(together, detached):
+        horizon = min(horizon, max(edge, MARGIN * points.distance[detached].min()))
+    points = replace(points, horizon=horizon)
+    believed = detached & ~points.barred
+    agreeing = believed & (apart.surprise <= AGREEING)
+    return reconsidered(
+        Candidate.judged(points, smoothness, trusted | agreeing), believed, LENIENCE
+    )
+
+
+def _edge(points: Points) -> float:
+    """The distance from the centre at which the widest gap begins, if any is wide enough."""
+    outer = np.argsort(points.distance)[len(points) // 2 :]
+    distance = points.distance[outer]
+    # Seen from outside, each place has this share of the weight beyond it left as votes.
+    votes, weights = (
+        np.cumsum(each[outer][:0:-1])[::-1] for each in (points.votes, points.weights)
+    )
+    needed = np.where(
+        votes < CLUMPED * weights, CLUMP_GAP * distance[:-1].clip(1), GAP * distance[:-1].clip(NEAR)
+    )
+    widths = distance[1:] / needed
+    return float(max(distance[widths.argmax()], 1)) if widths.max(initial=0) >= 1 else np.inf
 
 
 def _discredited(curve: Candidate, detached: Mask) -> bool:
     """Whether detached rows are off far more often than others, so that the rest fit by chance."""
     off = curve.surprise > AGREEING
-    dissent, usual = np.count_nonzero(off[detached]), max(off[~detached].mean(), COINCIDENCE)
+    dissent, usual = np.count_nonzero(off[detached]), max(off[~detached].mean(), USUALLY_OFF)
     return dissent >= MIN_DISSENT and bdtrc(dissent - 1, detached.sum(), usual) < COINCIDENCE

@@ -6,8 +6,7 @@ from typing import Self
 
 from robust_core.arrays import Array, Mask
 from robust_core.automatic.curve.basis import Basis, Smoothness
-from robust_core.automatic.curve.candidate import Candidate, cautious
-from robust_core.automatic.curve.detached import Found
+from robust_core.automatic.curve.candidate import Candidate
 from robust_core.automatic.curve.evidence import best_smoothness
 from robust_core.automatic.curve.precision import search_precisely
 from robust_core.automatic.curve.start import core
@@ -35,15 +34,15 @@ class CurveFit(AutomaticFit):
     tuning_cost = 1.25
 
     table: Table
-    found: Found
+    searched: Candidate
     features: Basis
 
     @classmethod
-    def of(cls, table: Table, found: Found, smoothness: Smoothness, trusted: Mask) -> Self:
+    def of(cls, table: Table, searched: Candidate, smoothness: Smoothness, trusted: Mask) -> Self:
         """`trusted` follows the order of the table's points."""
         features = table.points[trusted].basis(smoothness)
         design = features.design(table.unsorted(table.points.Z))
-        return cls(design, features.penalty, table.unsorted(trusted), table, found, features)
+        return cls(design, features.penalty, table.unsorted(trusted), table, searched, features)
 
     @property
     def smoothness(self) -> Smoothness:
@@ -64,7 +63,7 @@ class CurveFit(AutomaticFit):
 
     @cached_property
     def barred(self) -> Mask:
-        return self.table.unsorted(self.table.points.distance >= self.found.horizon)
+        return self.table.unsorted(self.table.points.barred)
 
     def basis(self, X: Array) -> Array:
         return self.features.design(standardised(self.table.inputs, X))
@@ -73,7 +72,7 @@ class CurveFit(AutomaticFit):
         return self.features.unexplained(self.basis(X))
 
     def cautious(self, variance: Array) -> Array:
-        return cautious(variance)
+        return self.table.points.cautious(variance)
 
     @one_thread()
     def retuned(self, weights: Array) -> Self:
@@ -81,11 +80,11 @@ class CurveFit(AutomaticFit):
         trusted = points.weights > 0
         sample = points[trusted].sample(_affordable(self.features.rank, len(points)))
         table = replace(self.table, points=points)
-        return self.of(table, self.found, best_smoothness(sample, self.smoothness), trusted)
+        return self.of(table, self.searched, best_smoothness(sample, self.smoothness), trusted)
 
     def objective(self) -> tuple[Problem, Array]:
         """Tukey's loss on the searched rows, with their clump votes and the tuned penalty."""
-        curve = self.found.curve
+        curve = self.searched
         points, votes = curve.points, curve.points.votes
         bend = curve.scale * get_loss("tukey").tuning
         lam = 2 * curve.smoothness.ridge / (bend**2 * (votes @ curve.trusted))
@@ -94,11 +93,10 @@ class CurveFit(AutomaticFit):
 
     @one_thread()
     def restarted(self, theta: Array) -> "CurveFit":
-        curve = self.found.curve
+        curve = self.searched
         points = curve.points
         trusted = core(points.y - curve.basis.design(points.Z) @ theta, points.resolution)
-        found = self.found._replace(curve=Candidate.tuned(points, curve.smoothness, trusted))
-        return extend(self.table, found)
+        return extend(self.table, Candidate.tuned(points, curve.smoothness, trusted))
 
 
 def fit_curve(X: Array, y: Array, weights: Array) -> CurveFit:
@@ -113,31 +111,33 @@ def fit_curve(X: Array, y: Array, weights: Array) -> CurveFit:
 
 
 @one_thread()
-def search_sample(table: Table) -> Found:
+def search_sample(table: Table) -> Candidate:
     """The curve of as many rows as a thorough search can afford."""
     return search_precisely(replace(table.points.sample(SEARCH_ROWS), max_rank=SEARCH_RANK))
 
 
 @one_thread()
-def extend(table: Table, found: Found) -> CurveFit:
+def extend(table: Table, searched: Candidate) -> CurveFit:
     """Carry a sample's curve to the whole table, by way of ever larger samples.
 
     More rows show finer detail, so the tuning goes on for as long as it is affordable.
     """
-    points, latest = replace(table.points, precision=found.curve.points.precision), found
-    while (done := len(latest.curve.points)) < len(points):
-        rank = min(RANK_GROWTH * latest.curve.basis.rank, points.max_rank)
+    curve, found = searched, searched.points
+    points = replace(table.points, precision=found.precision, horizon=found.horizon)
+    while (done := len(curve.points)) < len(points):
+        rank = min(RANK_GROWTH * curve.basis.rank, points.max_rank)
         size = min(GROWTH * done, _affordable(rank, len(points)), len(points))
         if size < min(2 * done, len(points)):
             break
         sample = points.sample(size)
-        trusted = latest.trusts(sample)
-        smoothness = best_smoothness(sample[trusted], latest.curve.smoothness)
-        latest = latest._replace(curve=Candidate.judged(sample, smoothness, trusted))
+        trusted = curve.trusts(sample)
+        curve = Candidate.judged(
+            sample, best_smoothness(sample[trusted], curve.smoothness), trusted
+        )
     table = replace(table, points=points)
-    return CurveFit.of(table, found, latest.curve.smoothness, latest.trusts(points))
+    return CurveFit.of(table, searched, curve.smoothness, curve.trusts(points))
 
 
 def _affordable(rank: float, rows: int) -> int:
-    """How many of a table's rows can be tuned on; computing a feature costs about 100 multiplications."""
+    """How many of the rows can be tuned on. Computing a feature costs about 100 products."""
     return int((TUNING_WORK + WORK_PER_ROW * rows) / (rank * (rank + 100)))

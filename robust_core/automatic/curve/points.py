@@ -12,6 +12,10 @@ from robust_core.automatic.row_weights import crowding
 from robust_core.automatic.sample import sample_standardised
 
 CLUMP_ZOOM = 4  # a curve can follow a far narrower clump than a line can
+CROWDED = 2.0  # good rows crowd together too, but seldom with this many times the usual neighbours
+EXTRAPOLATING = 4.0  # noise variances
+MAX_WIDENING = 25.0  # five times the SD
+OPTIMISM = 4.0  # squared SDs that tuning one more length scale can hide, in an unlucky table
 POOL_ROWS = 3_000  # the most rows that compete to be landmarks
 
 
@@ -30,6 +34,8 @@ class Points:
     """The least noise SD that the response could show, if many of its values tie."""
     precision: float = 0.0
     """The least noise SD that a curve is expected to reach."""
+    horizon: float = np.inf
+    """The distance from the centre beyond which no row is to be believed."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -43,14 +49,28 @@ class Points:
         """The least noise SD to judge the rows by."""
         return max(self.rounding, self.precision)
 
-    @property
+    @cached_property
     def distance(self) -> Array:
         return np.linalg.norm(self.Z, axis=1)
+
+    @property
+    def barred(self) -> Mask:
+        return self.distance > self.horizon
 
     @cached_property
     def votes(self) -> Array:
         """Weights under which a tight clump, in the features and the response, counts as few."""
-        return self.weights * crowding(CLUMP_ZOOM * np.column_stack([self.Z, self.y]))
+        room = crowding(CLUMP_ZOOM * np.column_stack([self.Z, self.y]))
+        return self.weights * np.minimum(1, CROWDED * room) ** 2
+
+    def cautious(self, variance: Array) -> Array:
+        """The variance to allow a prediction, over the noise's, where the curve claims `variance`.
+
+        Far above the noise the curve is extrapolating, on a smoothness that no row has tested.
+        And with several length scales to tune, it flatters the rows that it was tuned on.
+        """
+        widening = (variance / EXTRAPOLATING).clip(1, MAX_WIDENING)
+        return variance * widening + OPTIMISM * (self.Z.shape[1] - 1) / len(self)
 
     def sample(self, size: int) -> Self:
         return self[sample_standardised(self.Z, self.y, size)]

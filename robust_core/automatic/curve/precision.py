@@ -11,30 +11,29 @@ import numpy as np
 
 from robust_core.arrays import Mask
 from robust_core.automatic.curve.candidate import Candidate
-from robust_core.automatic.curve.detached import Found, search_outwards
+from robust_core.automatic.curve.detached import search_outwards
 from robust_core.automatic.curve.points import Points
 from robust_core.automatic.neighbours import neighbours
 
-COARSE = 3e-3  # of the range of the trusted responses
+COARSE = 3e-3  # of the range of the trusted responses, leaving out remote rows
 FINE = 3e-5  # what the arithmetic allows
 SHRUNK = 3  # a range that was this many times too wide calls for a new search
 
 
-def search_precisely(points: Points) -> Found:
+def search_precisely(points: Points) -> Candidate:
     """Search at the coarse precision, then go on to the fine one if the curve can keep up."""
     span = _span(points)
     while True:
-        found = search_outwards(replace(points, precision=COARSE * span))
-        curve = found.curve
-        searched, span = span, _span(points[curve.trusted])
-        limited = curve.judgement.scale < 2 * COARSE * searched
-        if not limited or searched < SHRUNK * span:
+        coarse = search_outwards(replace(points, precision=COARSE * span))
+        too_wide, span = span, _span(points[coarse.trusted & ~coarse.judgement.remote])
+        limited = coarse.judgement.scale < 2 * coarse.points.precision
+        if not limited or too_wide < SHRUNK * span:
             break
-    fine_points = replace(points, precision=FINE * span)
+    finer = replace(coarse.points, precision=FINE * span)
     if not limited:
-        return found._replace(curve=replace(curve, points=fine_points))
-    fine = Candidate.tuned(fine_points, curve.smoothness, curve.trusted)
-    return found if _in_runs(fine, curve.trusted & ~fine.trusted) else found._replace(curve=fine)
+        return replace(coarse, points=finer)
+    fine = Candidate.tuned(finer, coarse.smoothness, coarse.trusted)
+    return coarse if _in_runs(fine, coarse.trusted & ~fine.trusted) else fine
 
 
 def _span(points: Points) -> float:

@@ -42,14 +42,14 @@ def reconsidered(curve: Candidate, lonely: Mask, lenience: float = 0) -> Candida
     Such a row tends to confirm the first verdict on it: in the fit it gets a tuning that excuses
     it, and out of the fit one that cannot reach it. Trusting one earns the log odds `lenience`.
     """
-    rivals = [curve]
+    rivals, credit = [curve], lenience * lonely * curve.points.votes
     for trusted in (
         curve.trusted | lonely,
         curve.trusted & ~(lonely & (curve.surprise > SURPRISING)),
     ):
         if (trusted != curve.trusted).any() and trusted.mean() > 0.5:
             rivals.append(Candidate.tuned(curve.points, curve.smoothness, trusted))
-    return max(rivals, key=lambda one: one.log_posterior + lenience * one.trusted[lonely].sum())
+    return max(rivals, key=lambda one: one.log_posterior + credit @ one.trusted)
 
 
 def _likeliest(rivals: list[Candidate]) -> Candidate:

@@ -1,4 +1,4 @@
-"""A logarithmic scale for skewed columns, along which a curve often bends fast at first, then slowly."""
+"""A log scale for skewed columns, along which curves tend to bend fast and then slowly."""
 
 from dataclasses import dataclass
 from typing import Self
