@@ -23,6 +23,7 @@ LARGE_TABLE_CEILING = 0.003
 NEAR = 7  # SDs; outliers further off say nothing about a row at the edge of the noise
 FAR_COUNT = 0.5  # except among remote rows, where they show that wild ones are about
 REMOTE_FACTOR = 3  # times the average leverage
+UNCHECKED_LEVERAGE = 0.99  # the fit to the other rows is then ten noise SDs uncertain
 # A round drops only rows that are at least this share as far off as the worst trusted one,
 # since that one drags the fit away from its good neighbours.
 WORST_SHARE = 0.6
@@ -59,6 +60,11 @@ class Judgement:
     @cached_property
     def remote(self) -> Mask:
         return self.leverage > self.leverage_cutoff[..., None]
+
+    @property
+    def unchecked(self) -> Mask:
+        """The rows so far out that their residuals say nothing about the noise."""
+        return self.leverage > UNCHECKED_LEVERAGE
 
 
 @dataclass(frozen=True, eq=False)

@@ -59,7 +59,7 @@ def learn_noise(
         return learnt
     if apart := apart_from_second_plane(rows, learnt.judgement):
         return replace(learnt, judgement=apart)
-    learnt = _with_shape(_with_spread(learnt, X, names))
+    learnt = _with_shape(_with_spread(_without_wild_rows(learnt), X, names))
     if learnt.noise.description and _log_helps(learnt, y):
         return replace(learnt, noise=replace(learnt.noise, log_helps=True))
     return learnt
@@ -71,6 +71,15 @@ def _response_units(trusted: Array, resolution: float) -> Standardiser:
     return Standardiser(np.array(centre), np.maximum(np.abs(trusted - centre).max(), resolution))
 
 
+def _without_wild_rows(even: Learnt) -> Learnt:
+    """Bar the rejected rows that lie so far out that their miss is all the fit's, not the noise's.
+
+    No spread or tail can excuse such a row, and once readmitted it would dictate a coefficient.
+    """
+    wild = ~even.judgement.trusted & even.judgement.unchecked
+    return replace(even, rows=replace(even.rows, barred=even.rows.barred | wild))
+
+
 def _under(model: AutomaticFit, rows: Rows) -> Rows:
     return replace(
         rows,
@@ -78,13 +87,14 @@ def _under(model: AutomaticFit, rows: Rows) -> Rows:
         penalty=model.penalty,
         cautious=model.cautious,
         beyond=model.beyond,
-        barred=model.barred,
+        barred=model.barred | rows.barred,
     )
 
 
 def _with_spread(even: Learnt, X: Array, names: Sequence[str]) -> Learnt:
     """Refit with each row weighted by its precision, if the spread is uneven."""
     sample = even.trusted_sample
+    sample = sample[~even.judgement.unchecked[sample]]
     found = uneven_along(X[sample], even.fitted[sample], even.judgement.studentised[sample])
     if found is None:
         return even

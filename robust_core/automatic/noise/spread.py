@@ -51,7 +51,7 @@ class Spread:
     @classmethod
     def fit(cls, found: Dependence, X: Array, fitted: Array, judgement: Judgement) -> Self:
         """By maximum likelihood on the trusted rows, scaled so that the mean precision is 1."""
-        trusted, fit = judgement.trusted, judgement.fit
+        trusted, fit = judgement.trusted & ~judgement.unchecked, judgement.fit
         driver = _driver(found.column, X, fitted)[trusted]
         count = np.sqrt(len(driver)) * (BENDING_KNOTS if found.bends else STEADY_KNOTS)
         knots = np.unique(np.quantile(driver, np.linspace(0, 1, int(np.clip(count, 2, MAX_KNOTS)))))
