@@ -7,6 +7,7 @@ import streamlit as st
 
 from pages.common.layout import IN_LINK, chart, heading, open_tab
 from pages.common.sidebar import data_sidebar
+from pages.common.state import workspace
 from pages.common.study import Plan, study_panel
 from robust_core.comparison import RIVALS
 from robust_core.datasets import CONTAMINATIONS, SHAPES
@@ -38,7 +39,7 @@ def table1_plan() -> Plan:
 
 def table2_plan() -> Plan:
     st.caption("The same paper's test on real data, run on the data chosen in the sidebar.")
-    data = data_sidebar()
+    data = workspace()
     return Plan(
         lambda **more: table2.table2_study({data.dataset.table.name: data.design}, **more),
         settings=data.design,
@@ -110,6 +111,7 @@ def show_published_table1(study: Study) -> None:
 
 
 def show_published_table2(study: Study) -> None:
+    st.subheader("What the paper found", anchor=False)
     st.dataframe(published_table(table2.PUBLISHED), height="content")
     st.caption(
         "The paper's errors on its four data sets, with their SD. Those sets are not shipped: "
@@ -118,7 +120,8 @@ def show_published_table2(study: Study) -> None:
 
 
 def show_data(study: Study) -> None:
-    chart(data_figure(study), "The kind of data that the methods will be given.")
+    *_, condition = study.conditions
+    chart(data_figure(study.trial(condition, 0)), f"One of the study's data sets: {condition}.")
 
 
 PLANS = {
@@ -129,4 +132,6 @@ PLANS = {
 }
 
 heading("Experiments", "Do the papers' results hold, and which method wins where?")
+st.sidebar.caption("Table 2 runs on this data. The other studies generate their own.")
+data_sidebar()
 open_tab({name: partial(study_panel, name, plan) for name, plan in PLANS.items()}, key="study")

@@ -139,7 +139,7 @@ def _show_status(status: DeltaGenerator, attempt: Attempt, settings: Hashable) -
         status.error(literal(attempt.failure), icon=":material/error:")
     elif attempt.settings != settings:
         status.info("These results are from your earlier settings.", icon=":material/history:")
-    elif not run.finished:
+    elif run.done and not run.finished:
         stopped = f"Stopped after {run.done:,} of {run.study.fits:,} fits, which are shown."
         status.info(stopped, icon=":material/pause:")
 

@@ -11,6 +11,7 @@ from robust_core.figures import theme
 from robust_core.figures.panels import side_by_side
 from robust_core.studies import Run, Study
 from robust_core.studies.summary import averages
+from robust_core.studies.trial import Trial
 
 _OWN_COLOURS = {
     "Least squares": theme.LEAST_SQUARES,
@@ -36,7 +37,7 @@ def _table_figure(run: Run) -> go.Figure:
     published = pd.DataFrame(study.published, ["mean", "std"]).T
     places = {method: place for place, method in enumerate(study.methods)}
     lane = _LANE * (len(ours) > 0 and len(published) > 0)
-    sources = [
+    sources: list[tuple[str, pd.DataFrame, float, dict[str, Any]]] = [
         ("Ours", ours, -lane, {"color": theme.ROBUST, "size": 12}),
         ("Published", published, lane, {"color": theme.REGULAR, "size": 12, "symbol": "diamond"}),
     ]
@@ -75,7 +76,7 @@ def _grid_figure(run: Run, axis: str) -> go.Figure:
     fan = np.linspace(-_SPREAD / 2, _SPREAD / 2, len(study.methods) + 2)[1:-1]
     panels = []
     for steps in grid.values():
-        panel, places = theme.new_figure(axis, study.measure), np.arange(len(steps))
+        panel, places = theme.new_figure(y_title=study.measure), np.arange(len(steps))
         for (method, marker), shift in zip(_markers(study).items(), fan, strict=True):
             own = found.reindex([(title, method) for title in steps.values()])
             panel.add_scatter(
@@ -90,33 +91,34 @@ def _grid_figure(run: Run, axis: str) -> go.Figure:
             )
         panel.update_xaxes(tickvals=places, ticktext=list(steps), range=[-0.5, len(steps) - 0.5])
         panels.append(panel.update_yaxes(_error_axis(found["mean"])))
+    columns = 3 if len(panels) % 2 else 2
+    for panel in panels[-columns:]:
+        panel.update_xaxes(title_text=axis)
     titles = [title.replace("\n", "<br>") for title in grid]
-    return side_by_side(panels, 2 if len(grid) % 2 == 0 else 3, 340, titles, shared_y=True)
+    return side_by_side(panels, columns, 340, titles, shared_y=True).update_annotations(
+        align="left"
+    )
 
 
-def data_figure(study: Study) -> go.Figure:
-    """A data set of the first condition and one of the last, against their first feature."""
-    titles = list(study.conditions)
-    panels, conditions = [], list(dict.fromkeys([titles[0], titles[-1]]))
-    for condition in conditions:
-        trial = study.trial(condition, 0)
-        x, y, planted = (part[:_PREVIEW_ROWS] for part in (trial.X[:, 0], trial.y, trial.planted))
-        panel = theme.new_figure("First feature", "Response")
-        kinds = [("Regular row", ~planted, theme.REGULAR), ("Outlier", planted, theme.OUTLIER)]
-        for (name, rows, colour), symbol in zip(kinds, ("circle", "x"), strict=True):
-            marker = {"color": colour, "symbol": symbol, "size": 9}
-            panel.add_scatter(x=x[rows], y=y[rows], mode="markers", marker=marker, name=name)
-        panels.append(panel)
-    return side_by_side(panels, height=340, titles=[c.replace(", ", "<br>") for c in conditions])
+def data_figure(trial: Trial) -> go.Figure:
+    """Some of a trial's rows, against their first feature."""
+    shown = trial.on_rows(np.arange(len(trial.y)) < _PREVIEW_ROWS)
+    x, y, planted = shown.X[:, 0], shown.y, shown.planted
+    figure = theme.new_figure("First feature", "Response")
+    for name, rows, marker in [
+        ("Regular row", ~planted, {"color": theme.REGULAR}),
+        ("Outlier", planted, {"color": theme.OUTLIER, "symbol": "x", "size": 8}),
+    ]:
+        figure.add_scatter(x=x[rows], y=y[rows], mode="markers", marker=marker, name=name)
+    return figure
 
 
 def _markers(study: Study) -> dict[str, dict[str, Any]]:
     """Colours repeat in a large study, so each method has a shape as well."""
-    colours, markers = cycle(theme.OTHER_FITS), {}
+    colours = cycle(theme.OTHER_FITS)
+    markers: dict[str, dict[str, Any]] = {}
     for method, symbol in zip(study.methods, cycle(_SYMBOLS)):
-        colour = _OWN_COLOURS.get(method)
-        if colour is None or any(each["color"] == colour for each in markers.values()):
-            colour = next(colours)
+        colour = _OWN_COLOURS.get(method) or next(colours)
         markers[method] = {"color": colour, "symbol": symbol, "size": 11}
     return markers
 
