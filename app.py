@@ -9,6 +9,7 @@ from starlette.routing import Route
 from threadpoolctl import threadpool_limits
 
 from pages.common.layout import explained
+from pages.common.leaving import watch_visitor
 from pages.teaching.route import FITS_PATH, playground_fits
 
 ROOT = Path(__file__).parent
@@ -29,6 +30,7 @@ PAGES = {
 def main() -> None:
     st.set_page_config(page_icon=LOGO, layout="wide")
     st.logo(LOGO, size="large")
+    watch_visitor()
     pages = [
         st.Page(ROOT / "pages" / f"{name}.py", title=name.title(), icon=icon)
         for name, icon in PAGES.items()

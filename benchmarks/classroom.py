@@ -13,12 +13,13 @@ import pandas as pd
 import psutil
 
 from benchmarks.student import Student
+from pages.common.leaving import GRACE_SECONDS
 from robust_core import generate
 from tests.browser.driving import Server, serve
 
 STUDENTS, MOVES, UPLOADS = 30, 10, 500
 PAGES = ("", "fit", "leverage", "bounds")
-FORGOTTEN_AFTER_S = 70  # a little over server.disconnectedSessionTTL
+FORGOTTEN_AFTER_S = GRACE_SECONDS + 5
 
 
 def table(owner: str, rows: int, seed: int) -> bytes:
