@@ -23,6 +23,7 @@ FAINT_PATTERN_ROWS = 4  # over the rows: in a small table a real bend can be thi
 # curve's gain is negative on average.
 CLEARLY, BEYOND_DOUBT = 1.5, 3.0
 LOSS_BEND = 3.0  # noise SDs; Leclerc's loss then gives up only 5% on Gaussian noise
+MIN_RIDGE = 1e-5  # a curve that interpolates has held-out errors of 0 / 0
 FOLD_NEIGHBOURS = 2
 PATH_NEIGHBOURS = 12
 PATH_REACH = 4.0  # times the distance from the centre that holds nine in ten trusted rows
@@ -45,10 +46,11 @@ def line_or_curve(X: Array, y: Array, weights: Array, line: AutomaticFit) -> Aut
         return line
 
     found = search_sample(table)
-    curve = Candidate.of(points, found.smoothness, found.trusts(points))
+    smoothness = found.smoothness._replace(ridge=max(found.smoothness.ridge, MIN_RIDGE))
+    curve = Candidate.of(points, smoothness, found.trusts(points))
     # Neighbours often err together, as repeated records or successive years do. Leaving them out
     # with each row denies the curve credit for following their noise.
-    nearest = neighbours(curve.smoothness.scaled(points.Z), compared, FOLD_NEIGHBOURS)
+    nearest = neighbours(smoothness.scaled(points.Z), compared, FOLD_NEIGHBOURS)
     folds = np.column_stack([np.flatnonzero(compared), nearest])
     line_errors = held_out_errors(design, straight, folds)
     curve_errors = held_out_errors(curve.basis.design(points.Z), curve.judgement.fit, folds)

@@ -16,6 +16,7 @@ SETTLED = 1e-4  # per row: a gain in deviance, or a slope, that no longer moves 
 
 def best_smoothness(points: Points, start: Smoothness) -> Smoothness:
     """The maximum of the marginal likelihood that lies uphill from `start`."""
+    points = points.distinct()  # copies agree perfectly, which would pass for an absence of noise
     bounds = np.log([LENGTH_RANGE] * points.Z.shape[1] + [RIDGE_RANGE])
     origin = np.log(np.r_[start.lengths, start.ridge]).clip(*bounds.T)
 

@@ -72,6 +72,11 @@ class Points:
         widening = (variance / EXTRAPOLATING).clip(1, MAX_WIDENING)
         return variance * widening + OPTIMISM * (self.Z.shape[1] - 1) / len(self)
 
+    def distinct(self) -> Self:
+        """Without the exact copies of a row, which the order puts next to it."""
+        differs = (np.diff(self.Z, axis=0) != 0).any(axis=1) | (np.diff(self.y) != 0)
+        return self[np.r_[True, differs]]
+
     def sample(self, size: int) -> Self:
         return self[sample_standardised(self.Z, self.y, size)]
 

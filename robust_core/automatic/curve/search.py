@@ -7,7 +7,7 @@ from robust_core.automatic.curve.basis import Smoothness
 from robust_core.automatic.curve.candidate import Candidate
 from robust_core.automatic.curve.evidence import best_smoothness, deviance
 from robust_core.automatic.curve.points import Points
-from robust_core.automatic.curve.start import core, first_trials, start_residuals
+from robust_core.automatic.curve.start import FIRST_RIDGE, core, first_trials, start_residuals
 from robust_core.automatic.curve.warp import Warp
 from robust_core.automatic.neighbours import neighbours
 from robust_core.automatic.scale import s_scale
@@ -24,7 +24,7 @@ SURPRISING = 2.0  # SDs
 def search(points: Points) -> Candidate:
     """The likeliest of the accounts that a handful of robust starts lead to."""
     trials = first_trials(points)
-    best = _likeliest(_tuned(_starts(points, trials)))
+    best = _restarted(_first_guess(points, trials))
     # Robust starts follow the majority, so on a flat baseline they cut straight through a peak.
     if (stretches := _stretches(points, ~best.trusted)).any():
         trusted = best.trusted | stretches
@@ -56,32 +56,35 @@ def _likeliest(rivals: list[Candidate]) -> Candidate:
     return max(rivals, key=lambda rival: rival.log_posterior)
 
 
-def _starts(points: Points, trials: list[Smoothness]) -> list[Candidate]:
-    """The tightest median curve shows which columns matter; quartile curves start from that."""
+def _first_guess(points: Points, trials: list[Smoothness]) -> Candidate:
+    """From the tightest of the trials' median curves. It shows which columns matter, and how."""
     medians = np.vstack([start_residuals(points, trial, [0.5]) for trial in trials])
     scales = s_scale(medians, points.votes).clip(points.resolution)
     tightest = scales.argmin()
-    narrow = core(medians[tightest], points.resolution)
+    narrow = Candidate.tuned(points, trials[tightest], core(medians[tightest], points.resolution))
     wide = np.abs(medians[tightest]) <= GENEROUS * scales[tightest]
-    smoothness = best_smoothness(points[narrow], trials[tightest])
-    starts = [Candidate.judged(points, smoothness, trusted) for trusted in (narrow, wide)]
+    return _likeliest(_with_rival([narrow], wide))
+
+
+def _restarted(guess: Candidate) -> Candidate:
+    """The likeliest of the guess and of what follows from quartile curves about as smooth."""
+    points, rivals = guess.points, [guess]
     for factor in STIFFENING:
-        stiffer = smoothness._replace(lengths=factor * smoothness.lengths)
-        for residuals in start_residuals(points, stiffer, QUARTILES):
-            starts.append(Candidate.judged(points, stiffer, core(residuals, points.resolution)))
-    return starts
+        lengths, ridge, _ = guess.smoothness
+        smoothness = Smoothness(factor * lengths, min(ridge, FIRST_RIDGE))
+        for residuals in start_residuals(points, smoothness, QUARTILES):
+            start = Candidate.judged(points, smoothness, core(residuals, points.resolution))
+            rivals = _with_rival(rivals, start.trusted)
+    return _likeliest(rivals)
 
 
-def _tuned(starts: list[Candidate]) -> list[Candidate]:
-    """The distinct starts, each with a tuning that suits it."""
-    first = starts[0]
-    points, ends = first.points, [Candidate.tuned(first.points, first.smoothness, first.trusted)]
-    distinct = {start.trusted.tobytes(): start.trusted for start in starts}
-    for trusted in list(distinct.values())[1:]:
-        differences = [np.mean(trusted != end.trusted) for end in ends]
-        carry_on = Candidate.judged if min(differences) <= ALIKE else Candidate.tuned
-        ends.append(carry_on(points, ends[np.argmin(differences)].smoothness, trusted))
-    return ends
+def _with_rival(rivals: list[Candidate], trusted: Mask) -> list[Candidate]:
+    """Adds what follows from these rows, unless a rival has them. Near misses keep its tuning."""
+    nearest = min(rivals, key=lambda rival: np.count_nonzero(rival.trusted != trusted))
+    if (difference := np.mean(nearest.trusted != trusted)) == 0:
+        return rivals
+    carry_on = Candidate.judged if difference <= ALIKE else Candidate.tuned
+    return [*rivals, carry_on(nearest.points, nearest.smoothness, trusted)]
 
 
 def _stretches(points: Points, rejected: Mask) -> Mask:

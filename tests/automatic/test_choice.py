@@ -1,0 +1,117 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks import curve_families as families
+from benchmarks.curve_families import MORE_CURVES, family
+from benchmarks.yardstick.scenarios import LINEAR, NONLINEAR, sized
+from robust_core import RobustRegressor, diagnose, read_table
+from robust_core.automatic.bends import straightness
+from robust_core.automatic.choice import held_out_errors
+from robust_core.automatic.ridge import Ridge
+
+CASES = Path(__file__).parent.parent / "data" / "cases"
+LINEAR_CASES = [c for c in json.loads((CASES / "cases.json").read_text()) if "truth" in c["expect"]]
+STRAIGHT = ["starsCYG", "telef", "hbk", "wood", "hills", "Animals2", "stackloss", "Duncan", "Davis"]
+
+
+def chosen(X, y):
+    return RobustRegressor("auto").fit(X, y).kernel_
+
+
+@pytest.mark.parametrize(
+    ("name", "kernel"), [*((n, "linear") for n in STRAIGHT), ("mcycle", "rbf")]
+)
+def test_the_textbook_tables(shared, name, kernel):
+    folder = shared / "data" / "classic"
+    facts = json.loads((folder / "reference.json").read_text())[name]
+    frame = pd.read_csv(folder / facts["file"])[[facts["response"], *facts["features"]]].dropna()
+    assert chosen(frame[facts["features"]], frame[facts["response"]]) == kernel
+
+
+@pytest.mark.parametrize("case", LINEAR_CASES, ids=lambda case: case["name"])
+def test_awkward_linear_tables_get_the_line(case):
+    result = diagnose(read_table(CASES / case["file"]), case["response"], case["features"])
+    assert result.model.kernel_ == "linear"
+
+
+@pytest.mark.parametrize("name", LINEAR)
+def test_outliers_do_not_pass_for_a_bend(name):
+    assert {chosen(*LINEAR[name](seed)[:2]) for seed in range(4)} == {"linear"}
+
+
+@pytest.mark.parametrize("name", NONLINEAR | MORE_CURVES)
+def test_curves_are_recognised_whatever_their_outliers(name):
+    assert chosen(*(NONLINEAR | MORE_CURVES)[name](1)[:2]) == "rbf"
+
+
+def test_a_slight_bend_gets_the_curve_once_there_are_rows_enough_to_show_it():
+    def slight(X):
+        return 3 * X[:, 0] + 0.1 * X[:, 0] ** 2
+
+    few, many = (family(slight, families.uniform(1), rows)(0) for rows in (25, 5_000))
+    assert (chosen(few.X, few.y), chosen(many.X, many.y)) == ("linear", "rbf")
+
+
+def test_a_short_dose_response_series_gets_the_curve():
+    dose = 2.0 ** np.arange(10)
+    response = 100 * dose / (dose + 20) + np.random.default_rng(0).normal(0, 2, 10)
+    assert chosen(dose[:, None], response) == "rbf"
+
+
+@pytest.mark.parametrize(
+    ("departure", "kernel"), [(lambda x: 15 * (x - 1.5), "rbf"), (lambda x: 15, "linear")]
+)
+def test_rows_that_leave_the_line_gradually_are_a_bend_but_a_jump_is_not(departure, kernel):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-3, 3, 200)
+    assert chosen(x[:, None], 2 * x + (x > 1.5) * departure(x) + rng.normal(size=200)) == kernel
+
+
+def test_repeated_records_earn_the_curve_nothing():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-3, 3, 40)
+    assert chosen(np.repeat(x, 3)[:, None], np.repeat(x + rng.normal(size=40), 3)) == "linear"
+
+
+@pytest.mark.parametrize(
+    ("case", "kernel"),
+    [
+        (sized(5_000, 4, seed=0), "linear"),
+        (NONLINEAR["sinc_spikes_20"](0), "rbf"),
+        (family(families.saddle, families.uniform(3), 5_000, 0.1)(0), "rbf"),
+    ],
+)
+def test_the_fit_is_the_one_that_naming_the_kernel_gives(case, kernel):
+    auto, told = (RobustRegressor(name).fit(case.X, case.y) for name in ("auto", kernel))
+    np.testing.assert_allclose(auto.predict(case.X_test), told.predict(case.X_test), atol=1e-6)
+
+
+def test_held_out_errors_match_refitting_without_the_fold():
+    rng = np.random.default_rng(0)
+    design, y, weights = rng.normal(size=(20, 4)), rng.normal(size=20), rng.random(20)
+    weights[3] = 0
+    folds = np.array([[0, 1, 2], [3, 9, 4], [7, 3, 19]])
+    found = held_out_errors(design, Ridge.fit(design, y, weights, 0.3), folds)
+    for fold, error in zip(folds, found, strict=True):
+        without = Ridge.fit(design, y, weights * ~np.isin(np.arange(20), fold), 0.3)
+        assert error == pytest.approx(without.residuals[fold[0]], rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        lambda X: X[:, 0] ** 2,
+        lambda X: X[:, 0] * X[:, 1],
+        lambda X: 3 * np.sin(2 * X[:, 0]) * np.sin(2 * X[:, 1]),
+    ],
+    ids=["along one column", "a product", "only among neighbours"],
+)
+def test_the_quick_look_sees_each_kind_of_pattern(pattern):
+    X, noise = family(lambda X: 0, families.uniform(2), 300)(0)[:2]
+    design = np.c_[np.ones(300), X]
+    assert straightness(X, design, noise + pattern(X)) < 1e-6
+    assert straightness(X, design, noise) > 0.01
