@@ -63,7 +63,11 @@ def run(arguments: argparse.Namespace) -> None:
 def _model_arguments(add: Any) -> None:
     add("--response", metavar="COLUMN", help="the numbers to explain (default: a guess)")
     add("--features", **_COLUMNS, help="what explains them (default: all but IDs and free text)")
-    add("--log", **_COLUMNS, default=[], help="columns to put on a log scale")
+    add(
+        "--log",
+        **_COLUMNS | {"nargs": "*"},
+        help="columns to put on a log scale, or none (default: a series of doses)",
+    )
     add(
         "--kernel",
         choices=("auto", "linear", "rbf"),

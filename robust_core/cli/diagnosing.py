@@ -12,7 +12,7 @@ from robust_core import exports
 from robust_core.cli.outputs import STANDARD_OUTPUT
 from robust_core.cli.summary import summarise, with_flags
 from robust_core.cli.terminal import one_line
-from robust_core.diagnosis import Decision, Diagnosis, diagnose, guess_columns
+from robust_core.diagnosis import Decision, Diagnosis, diagnose, guess_columns, guess_log
 from robust_core.tables import ReadOptions, Table, read_table
 
 
@@ -42,14 +42,20 @@ def _read(arguments: argparse.Namespace) -> Table:
 
 
 def _diagnose(table: Table, arguments: argparse.Namespace) -> Diagnosis:
-    response = guess_columns(table).response if arguments.response is None else arguments.response
+    response, guessed, _ = guess_columns(table, arguments.response)
+    features = _columns(arguments.features, table) if arguments.features else None
+    log = (
+        guess_log(table, response, features or guessed)
+        if arguments.log is None
+        else _columns(arguments.log, table)
+    )
     fit = partial(
         diagnose,
         table,
         response,
-        _columns(arguments.features, table) if arguments.features else None,
+        features,
         arguments.kernel,
-        log=_columns(arguments.log, table),
+        log=log,
         false_alarm=arguments.false_alarm,
     )
     row = partial(_row, table)

@@ -1,10 +1,8 @@
 """A diagnosis as text for a terminal."""
 
-import re
 import shutil
 import textwrap
 from collections.abc import Iterable, Sequence
-from dataclasses import fields
 
 import pandas as pd
 
@@ -13,21 +11,17 @@ from robust_core.diagnosis import Diagnosis
 from robust_core.diagnosis.listing import list_rows
 from robust_core.diagnosis.wording import counted, shown
 from robust_core.exports.readable import readable_coefficients
-from robust_core.tables import ReadOptions
-from robust_core.tables.wording import some_of
+from robust_core.tables.options import rename_options
 
 MOST_ROWS = 30
-MOST_FEATURES = 12
 WIDEST = 100
 NARROWEST_LAST_COLUMN = 30
-_OPTION = re.compile(rf"(?<=\bset )(?:{'|'.join(field.name for field in fields(ReadOptions))})\b")
 
 
 def summarise(diagnosis: Diagnosis) -> str:
     """The verdict, the rows to look at, the fit, and how the file was read."""
     table = diagnosis.table
-    features = some_of(diagnosis.features, MOST_FEATURES)
-    title = f"{table.name}, {counted(len(table.frame))}: {diagnosis.response} against {features}"
+    title = f"{table.name}, {counted(len(table.frame))}: {diagnosis.design.formula}"
     sections = [
         _wrapped(title),
         _wrapped(diagnosis.verdict) + _bullets(diagnosis.findings + diagnosis.notes),
@@ -41,7 +35,7 @@ def summarise(diagnosis: Diagnosis) -> str:
 
 def with_flags(sentence: str) -> str:
     """Turn the reader's "set header_row" into "set --header-row"."""
-    return _OPTION.sub(lambda option: "--" + option[0].replace("_", "-"), sentence)
+    return rename_options(sentence, lambda name: "--" + name.replace("_", "-"))
 
 
 def _rows(diagnosis: Diagnosis) -> list[str]:

@@ -3,6 +3,7 @@
 from robust_core.diagnosis.columns import Columns, guess_columns, usable_features, usable_responses
 from robust_core.diagnosis.decisions import Decision
 from robust_core.diagnosis.design import Design, build_design
+from robust_core.diagnosis.dilutions import guess_log
 from robust_core.diagnosis.prediction import Prediction
 from robust_core.diagnosis.repairs.blame import Repair
 from robust_core.diagnosis.result import Diagnosis, diagnose
@@ -19,6 +20,7 @@ __all__ = [
     "build_design",
     "diagnose",
     "guess_columns",
+    "guess_log",
     "usable_features",
     "usable_responses",
 ]

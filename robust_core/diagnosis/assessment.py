@@ -19,6 +19,7 @@ from robust_core.estimators.robust import RobustRegressor
 
 _ONE_SD = 0.6827  # the level of an interval that reaches one standard deviation each way
 _NOISE_ROWS, _NOISE_BANDS = 200, 5
+_PINNED = 0.99  # the leverage beyond which a fit passes through a row, whatever its response
 _ROUNDING = 1e-10  # of the response's size: the noise of an exact fit
 
 
@@ -108,6 +109,11 @@ class Assessment:
     @property
     def remote(self) -> Mask:
         return self.leverage > self.leverage_cutoff
+
+    @property
+    def pinned(self) -> Mask:
+        """The trusted rows that no other row can check."""
+        return (self.leverage > _PINNED) & ~self.outlier
 
     @cached_property
     def residuals(self) -> Array:

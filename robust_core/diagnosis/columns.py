@@ -32,7 +32,11 @@ _TIME_WORDS = {
     "period",
     "yyyy",
 }
+_REPLICATE_NAMES = {"rep", "replicate"}
 _RESPONSE_NAMES = {"y", "target", "response", "outcome"}
+_MONEY_WORDS = {"price", "cost", "total", "amount", "net", "gross", "salary", "revenue", "sales"}
+_RATE_WORDS = {"unit", "per"}  # a price per unit is an input
+_TRANSFORM = re.compile(r"^(?:log(?:10|2)?|ln|sqrt)")
 
 _ROWS_PER_LEVEL = 3  # text with fewer rows than this for each value names rows; it groups none
 _WORDS_IN_PROSE = 6  # and text with this many words in a cell is a comment
@@ -120,19 +124,20 @@ def name_words(name: str) -> list[str]:
 
 
 def _guess_response(table: Table) -> str:
-    """By custom it is the last column that holds a measurement."""
+    """By custom it is a sum of money, or else the last column that holds a measurement."""
     frame, candidates = table.frame, usable_responses(table)
     if not candidates:
         raise ValueError("The table has no column of numbers that vary, so nothing can be fitted.")
     filled = _well_filled(frame, candidates)
 
     def suitability(name: str) -> tuple[bool, ...]:
-        cells = frame[name]
+        cells, words = frame[name], set(name_words(name))
         return (
             name.lower() in _RESPONSE_NAMES,
             not (_is_identifier(name, cells) or _is_counter(frame, name) or is_time(name, cells)),
             name in filled,
             not cells.dropna().isin([0, 1]).all(),
+            bool(words & _MONEY_WORDS and not words & _RATE_WORDS),
         )
 
     return max(reversed(candidates), key=suitability)
@@ -140,12 +145,22 @@ def _guess_response(table: Table) -> str:
 
 def _guess_features(table: Table, response: str) -> list[str]:
     frame = table.frame
-    candidates = [name for name in usable_features(table) if name != response]
+    candidates = [
+        name for name in _without_twins(usable_features(table), response) if name != response
+    ]
     inputs = [name for name in candidates if _is_input(frame, name, response)]
     # With nothing else to go on, a count of the rows serves as time, and small groups will do.
     last_resort = [name for name in candidates if not _is_identifier(name, frame[name])]
     counters = [name for name in candidates if _is_counter(frame, name)]
     return _well_filled(frame, inputs) or (last_resort + counters)[:1]
+
+
+def _without_twins(names: list[str], response: str) -> list[str]:
+    """Of a pair such as "mass" and "log_mass", keep the one that is on the response's scale."""
+    stems = {name: _TRANSFORM.subn("", _squeezed(name)) for name in (*names, response)}
+    transformed = stems[response][1]
+    alike = {stem for stem, changed in stems.values() if changed == transformed}
+    return [name for name in names if stems[name][1] == transformed or stems[name][0] not in alike]
 
 
 def _is_input(frame: pd.DataFrame, name: str, response: str) -> bool:
@@ -174,7 +189,9 @@ def _names_rows(frame: pd.DataFrame, name: str) -> bool:
 
 def _is_identifier(name: str, cells: pd.Series) -> bool:
     word = _last_word(name)
-    called_id = word in _ID_WORDS or name_words(name)[:1] == ["id"]
+    called_id = (
+        word in _ID_WORDS or name_words(name)[:1] == ["id"] or name.lower() in _REPLICATE_NAMES
+    )
     if not holds_numbers(cells) or not (called_id or word in _SERIAL_WORDS or name == "#"):
         return False
     whole = not np.nansum(as_floats(cells) % 1)

@@ -24,7 +24,7 @@ class Decision:
         action: "keep" counts the row in full, "exclude" leaves it out, and "correct" changes one
             cell and lets the fit judge the row afresh. A later decision overrides an earlier one.
         column: The column to correct.
-        value: The cell's new value; None makes it blank.
+        value: The cell's new value; None makes it blank. Text is read as the file's cells are.
     """
 
     row: Hashable
@@ -62,7 +62,8 @@ class Edits:
         for row, decision in zip(rows, decisions, strict=True):
             actions[row] = decision.action
             if decision.action == "correct":
-                values.setdefault(find_column(frame, decision.column), {})[row] = decision.value
+                column = find_column(frame, decision.column)
+                values.setdefault(column, {})[row] = table.read_typed(column, decision.value)
         for column, new in values.items():
             frame[column] = _corrected(column, frame[column], new)
         return cls(frame, actions, {column: np.array(list(new)) for column, new in values.items()})

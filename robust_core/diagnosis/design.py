@@ -14,8 +14,9 @@ from robust_core.diagnosis.encodings import Encoding, Number, encoding_for, hold
 from robust_core.diagnosis.wording import counted, named, shown
 from robust_core.limits import MAX_CELLS, MAX_FEATURES, MAX_ROWS, check_limit
 from robust_core.tables import Table, as_table
-from robust_core.tables.wording import quoted
+from robust_core.tables.wording import quoted, some_of
 
+_MOST_NAMED = 12
 _SPARE_ROWS = 2  # beyond one per coefficient: with fewer, any row could be the odd one out
 
 
@@ -56,6 +57,12 @@ class Design:
     def log(self) -> tuple[str, ...]:
         """The columns on a log scale."""
         return tuple(n for n, each in self.columns.items() if isinstance(each, Number) and each.log)
+
+    @property
+    def formula(self) -> str:
+        """The model in words, such as "cost against log(kg) and depot"."""
+        response, *features = (f"log({n})" if n in self.log else n for n in self.columns)
+        return f"{response} against {some_of(features, _MOST_NAMED)}"
 
     @cached_property
     def terms(self) -> dict[str, list[str]]:

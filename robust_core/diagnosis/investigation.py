@@ -2,7 +2,8 @@
 
 Some cells look wrong before any fit, and a fit would cover for them: a misspelt category gets its
 own coefficient, and a wild value of a weak feature just flattens that feature's slope. Their rows
-are held out. If a repair then explains such a row it is flagged; if not, it is let back in.
+are held out, and so is a row that the fit turns out to bend to, there being no other like it. If a
+repair then explains such a row it is flagged; if not, it is let back in.
 """
 
 from dataclasses import replace
@@ -31,7 +32,23 @@ def investigate(
     design: Design, estimator: Any, false_alarm: float
 ) -> tuple[Assessment, dict[int, Blame]]:
     """The fit's view of the rows, and the blame for flagged ones by their position in the table."""
-    misspellings, wild = possible_misspellings(design), _wild_rows(design)
+    wild = _wild_rows(design)
+    assessment, blames = _try_holding_out(design, estimator, false_alarm, wild)
+    pinned = assessment.pinned & ~wild & ~design.kept & ~_alone_in_a_column(design)
+    if pinned.any() and _can_spare(design, pinned):
+        suspects = pinned | (wild & assessment.outlier)
+        second, reasons = _try_holding_out(design, estimator, false_alarm, suspects)
+        # Being unlike the others is no fault, so here only a repair convicts.
+        convicted = design.positions[pinned & second.outlier]
+        if len(convicted) and all(_mended(reasons.get(at)) for at in convicted):
+            return second, reasons
+    return assessment, blames
+
+
+def _try_holding_out(
+    design: Design, estimator: Any, false_alarm: float, suspects: Mask
+) -> tuple[Assessment, dict[int, Blame]]:
+    misspellings, wild = possible_misspellings(design), suspects.copy()
     holding = {
         (name, level): np.flatnonzero(design.encodings[name].cells(design.numbers[name]) == level)
         for name, level in misspellings
@@ -72,7 +89,18 @@ def _wild_rows(design: Design) -> Mask:
             values = design.numbers[name]
             wild |= _wild_values(encoding.to_scale(values), is_placeholder(values, small_too=False))
     wild &= ~design.kept
-    return wild & ((~wild).sum() >= _ROWS_PER_COEFFICIENT * (design.X.shape[1] + 1))
+    return wild & _can_spare(design, wild)
+
+
+def _can_spare(design: Design, rows: Mask) -> bool:
+    return bool((~rows).sum() >= _ROWS_PER_COEFFICIENT * (design.X.shape[1] + 1))
+
+
+def _alone_in_a_column(design: Design) -> Mask:
+    """Rows such as the only one of a category, without which a coefficient would be unknown."""
+    X = design.X.to_numpy()
+    differs = np.not_equal(X, np.median(X[:3], axis=0))  # two of any three have the common value
+    return differs[:, differs.sum(axis=0) == 1].any(axis=1)
 
 
 def _wild_values(values: Array, placeholder: Mask) -> Mask:

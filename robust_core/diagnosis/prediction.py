@@ -36,7 +36,10 @@ def predict_typed(
     given = {find_column(design.table.frame, name): value for name, value in values.items()}
     if absent := [name for name in design.features if name not in given]:
         raise ValueError(f"A prediction needs a value for {named(absent)}.")
-    numbers = {name: _number(each, given[name]) for name, each in design.encodings.items()}
+    numbers = {
+        name: _number(each, design.table.read_typed(name, given[name]))
+        for name, each in design.encodings.items()
+    }
     X, in_units = design.expand(numbers), design.target.from_scale
 
     def interval(kind: str) -> tuple[float, float] | None:

@@ -120,7 +120,7 @@ class Diagnosis:
     @cached_property
     def verdict(self) -> str:
         """The result in one sentence."""
-        return verdict(self.assessment, self.blames, self.least_squares)
+        return verdict(self.assessment, self.blames)
 
     @cached_property
     def findings(self) -> list[str]:
@@ -130,7 +130,7 @@ class Diagnosis:
     @cached_property
     def notes(self) -> list[str]:
         """Sentences on the fit and the noise. Those on reading the file are `table.notes`."""
-        return fit_notes(self.assessment, self.blames, self.kernel)
+        return fit_notes(self.assessment, self.blames, self.kernel, self.least_squares)
 
     @property
     def log_helps(self) -> bool:

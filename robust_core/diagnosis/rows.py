@@ -54,6 +54,7 @@ def _plain_reasons(assessment: Assessment, residual: Any, blames: dict[int, Blam
     design = assessment.design
     reasons = np.full(len(residual), "", dtype=object)
     reasons[assessment.remote] = "Its features are unusual, but it fits"
+    reasons[assessment.pinned] = "No other row is like it, so the fit cannot check it"
     unsearched = assessment.outlier & ~np.isin(design.positions, list(blames))
     for rows, ending in (
         (unsearched, ""),

@@ -8,15 +8,15 @@ from robust_core.diagnosis.encodings import Category
 from robust_core.diagnosis.line import Line
 from robust_core.diagnosis.repairs.blame import Blame
 from robust_core.diagnosis.wording import about, counted
-from robust_core.tables.wording import listed
+from robust_core.tables.wording import listed, some_of
 
 _ESTIMATES = ["coefficient", "std_error", "lower", "upper", "p_value"]
 _COMPARISON = ["least_squares", "moved", "moved_in_errors"]
-_TELLING = 2.0  # standard errors: a slope that moves less is not worth a place in the verdict
+_TELLING = 2.0  # standard errors: a slope that moves less is not worth a note
 _TELLING_SHARE = 0.02  # nor is one that moves by less than this share of itself
 
 
-def verdict(assessment: Assessment, blames: dict[int, Blame], least_squares: Line) -> str:
+def verdict(assessment: Assessment, blames: dict[int, Blame]) -> str:
     design = assessment.design
     rows, flagged = len(design.positions), int(assessment.outlier.sum())
     shape = "curve" if assessment.line is None else "straight line"
@@ -25,7 +25,6 @@ def verdict(assessment: Assessment, blames: dict[int, Blame], least_squares: Lin
         clauses = [
             f"{flagged:,} of {counted(rows)} {verb} not fit the {shape} that the rest follow"
         ]
-        clauses[0] += _pull(assessment, least_squares)
     elif assessment.doubtful.any():
         clauses = [f"None of the {counted(rows)} is clearly off the {shape}"]
     else:
@@ -41,9 +40,21 @@ def verdict(assessment: Assessment, blames: dict[int, Blame], least_squares: Lin
     return f"{first}{'; ' if rest else ''}{listed(rest)}."
 
 
-def fit_notes(assessment: Assessment, blames: dict[int, Blame], kernel: str) -> list[str]:
+def fit_notes(
+    assessment: Assessment, blames: dict[int, Blame], kernel: str, least_squares: Line
+) -> list[str]:
     design, model = assessment.design, assessment.model
-    notes = list(design.notes)
+    coefficients = coefficient_table(assessment, least_squares)
+    notes = _pull(assessment, coefficients) + design.notes
+    if tied := [
+        term
+        for term, error in coefficients.get("std_error", {}).items()
+        if error == np.inf and term != "intercept"
+    ]:
+        notes.append(
+            f"The effects of {some_of(tied)} cannot be told apart, since they move together "
+            "exactly. The fit and the flags do not suffer."
+        )
     if not assessment.automatic:
         notes.append("The rows are judged by the model you adopted, not by the automatic fit.")
     else:
@@ -81,20 +92,20 @@ def coefficient_table(assessment: Assessment, least_squares: Line) -> pd.DataFra
     return table
 
 
-def _pull(assessment: Assessment, least_squares: Line) -> str:
-    """The flagged rows' largest effect on a slope that matters, as the end of a clause."""
+def _pull(assessment: Assessment, coefficients: pd.DataFrame) -> list[str]:
+    """A sentence on the flagged rows' largest effect on a slope, if that matters."""
     if assessment.line is None or not assessment.automatic:
-        return ""
+        return []
     design = assessment.design
     ordered = [name for name, each in design.encodings.items() if not isinstance(each, Category)]
-    slopes = coefficient_table(assessment, least_squares).iloc[1:]
+    slopes = coefficients.iloc[1:]
     slopes = slopes.loc[[design.terms[name][0] for name in ordered]]
     real = slopes["coefficient"].abs() > _TELLING * slopes["std_error"]
     large = slopes["moved"].abs() > _TELLING_SHARE * slopes["coefficient"].abs()
     slopes = slopes[real & large & (slopes["moved_in_errors"].abs() > _TELLING)]
     if slopes.empty:
-        return ""
+        return []
     term = slopes["moved_in_errors"].abs().idxmax()
     right, pulled = slopes.loc[term, ["coefficient", "least_squares"]]
-    verb = "pulls" if assessment.outlier.sum() == 1 else "pull"
-    return f", and {verb} the least-squares slope of {term} from {about(right)} to {about(pulled)}"
+    rows = "The flagged row pulls" if assessment.outlier.sum() == 1 else "The flagged rows pull"
+    return [f"{rows} the least-squares slope of {term} from {about(right)} to {about(pulled)}."]

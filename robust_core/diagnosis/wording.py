@@ -9,6 +9,7 @@ import pandas as pd
 from robust_core.tables.wording import listed, some_of
 
 _MOST_NAMED = 8
+_FINEST = 1e-6  # nine digits; beyond them an exact fit shows only rounding
 
 
 def named(names: Sequence[str], conjunction: str = "and") -> str:
@@ -32,8 +33,16 @@ def shown(value: Any) -> str:
 
 def about(value: float, unit: float | None = None) -> str:
     """An estimate, to the place of the third digit of `unit`, which by default is itself."""
+    if math.isinf(value):
+        return "∞" if value > 0 else "-∞"
     size = abs(value if unit is None else unit)
     return f"{round(float(value), 2 - math.floor(math.log10(size or 1))) + 0.0:.15g}"
+
+
+def to_within(value: float, margin: float) -> str:
+    """An estimate with three digits, or as many more as show a difference of `margin`."""
+    size = abs(value)
+    return about(value, min(size, max(10 * margin, size * _FINEST)) if margin else size)
 
 
 def off_by(response: str, residual: float) -> str:

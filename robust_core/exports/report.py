@@ -17,6 +17,7 @@ from robust_core.exports.summary import count_rows, fitted_shape
 from robust_core.figures import theme
 from robust_core.figures.diagnosis_fit import fit_figure
 from robust_core.figures.diagnosis_residuals import outlier_map, qq_figure, residuals_figure
+from robust_core.tables.options import without_advice
 
 MOST_ROWS = 300  # in each of the report's tables; the CSV files have them all
 
@@ -44,6 +45,7 @@ def html_report(diagnosis: Diagnosis) -> bytes:
         listing=list_rows(diagnosis, MOST_ROWS),
         coefficients=readable_coefficients(diagnosis),
         changes=change_log(diagnosis),
+        reading=[without_advice(note) for note in diagnosis.table.notes],
         most_rows=MOST_ROWS,
         theme=theme,
         plotly=get_plotlyjs(),

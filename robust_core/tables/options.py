@@ -1,5 +1,7 @@
 """The decisions made while reading a file, each of which the user can override."""
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -58,3 +60,17 @@ class ReadOptions:
         """The options that are set, as keyword arguments of `read_table`."""
         values = ((field, getattr(self, field.name)) for field in fields(self))
         return {field.name: value for field, value in values if value != field.default}
+
+
+# The reader's notes and messages give advice as "set header_row …", in Python's names.
+_OPTION = rf"(?<=\bset )(?:{'|'.join(field.name for field in fields(ReadOptions))})\b"
+
+
+def rename_options(sentence: str, rename: Callable[[str], str]) -> str:
+    """The sentence for someone who knows the options by other names."""
+    return re.sub(_OPTION, lambda option: rename(option[0]), sentence)
+
+
+def without_advice(note: str) -> str:
+    """The note for someone who cannot read the file again."""
+    return re.sub(rf"; set {_OPTION}.*", ".", note)

@@ -65,7 +65,7 @@ def read_table(path_or_file: Source, **overrides: Any) -> Table:
 
 def _settled(note: str, overrides: ReadOptions) -> bool:
     """Whether the note is about an ambiguity that the user has decided."""
-    return AMBIGUOUS in note and any(f"set {name} to" in note for name in overrides.chosen())
+    return AMBIGUOUS in note and any(f"set {name} " in note for name in overrides.chosen())
 
 
 def read_pasted(text: str, **overrides: Any) -> Table:
@@ -101,7 +101,9 @@ def _cells_again(content: Callable[[], bytes], options: ReadOptions) -> pd.DataF
 def _from_sheet(sheet: Sheet, options: ReadOptions) -> Table:
     notes = []
     if others := [quoted(name) for name in sheet.siblings if name != sheet.name]:
-        notes.append(f"This is sheet {quoted(sheet.name)}; set sheet to read {some_of(others)}.")
+        notes.append(
+            f"This is sheet {quoted(sheet.name)}; set sheet to read another ({some_of(others)})."
+        )
     table = _from_grid(sheet.grid(), replace(options, sheet=sheet.name), notes, sheet)
     return replace(table, sheets=sheet.siblings)
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import pandas as pd
+import pyarrow as pa
 
 from robust_core.arrays import Indices
 from robust_core.tables.options import ReadOptions
-from robust_core.tables.values.numbers import NumberFormat
+from robust_core.tables.values.dates import parse_dates
+from robust_core.tables.values.numbers import NumberFormat, NumberStyle, parse_numbers
 
 AMBIGUOUS = "is ambiguous"
 UNNAMED = "table"
@@ -56,6 +58,26 @@ class Table:
     def ambiguities(self) -> list[str]:
         """The notes on cells that read both ways, which the user should not overlook."""
         return [note for note in self.notes if AMBIGUOUS in note]
+
+    def format_of(self, column: str) -> NumberFormat:
+        """How to write one of the column's numbers as the file would."""
+        return self.formats.get(column, NumberFormat())
+
+    def read_typed(self, column: str, value: Any) -> Any:
+        """Typed text as it would be read in this column. Anything else comes back unchanged."""
+        if not isinstance(value, str):
+            return value
+        cell, kind = pa.chunked_array([[value.strip()]]), self.frame[column].dtype
+        read: Any = None
+        if kind.kind in "iuf":
+            decimal, prefix, suffix = self.format_of(column)
+            style = NumberStyle((prefix + suffix).strip(), decimal, two_way=None, bare=False)
+            (read,) = parse_numbers(cell, style, decimal).tolist()
+        elif pd.api.types.is_datetime64_dtype(kind):
+            day_first = self.options.day_first
+            moments, _ = parse_dates(cell, "/" not in value if day_first is None else day_first)
+            read = pd.Timestamp(moments[0])
+        return value.strip() if pd.isna(read) else read
 
     def __repr__(self) -> str:
         rows, columns = self.frame.shape

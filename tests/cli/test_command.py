@@ -133,3 +133,10 @@ def test_help_loads_no_heavy_library():
     result = subprocess.run(command, capture_output=True, text=True, check=True, cwd=ROOT)
     assert "--accept-suggestions" in result.stdout
     assert not any(name in result.stderr for name in ("numpy", "pandas", "streamlit"))
+
+
+def test_doses_go_on_a_log_scale_unless_told_otherwise(run):
+    doses = [0.01, 0.1, 1, 10, 100, 1_000]
+    pd.DataFrame({"dose": doses, "y": [99, 83, 58, 41, 22, 1]}).to_csv("plate.csv", index=False)
+    assert "y against log(dose)" in run("diagnose plate.csv")[1]
+    assert "y against dose" in run("diagnose plate.csv --log")[1]

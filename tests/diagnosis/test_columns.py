@@ -5,7 +5,13 @@ import pandas as pd
 import pytest
 
 from robust_core import diagnose
-from robust_core.diagnosis import build_design, guess_columns, usable_features, usable_responses
+from robust_core.diagnosis import (
+    build_design,
+    guess_columns,
+    guess_log,
+    usable_features,
+    usable_responses,
+)
 from robust_core.limits import MAX_FEATURES, MAX_LEVELS
 
 
@@ -142,3 +148,24 @@ def test_limits_on_levels_and_features():
     wide = {f"c{k}": [f"level {n % MAX_LEVELS}" for n in rows] for k in range(3)}
     with pytest.raises(ValueError, match=f"Too many features.*{MAX_FEATURES}"):
         build_design(frame.assign(**wide), "y", list(wide))
+
+
+def test_a_sum_of_money_is_the_response_unless_it_is_a_rate(parcels):
+    assert guess_columns(parcels[["cost", "kg", "km"]]).response == "cost"
+    assert guess_columns(parcels.rename(columns={"kg": "unit price", "cost": "due"}))[0] == "due"
+
+
+def test_a_column_is_not_explained_by_its_own_logarithm(parcels):
+    both = parcels.assign(log_kg=np.log(parcels["kg"]), log_cost=np.log(parcels["cost"]))
+    assert guess_columns(both)[:2] == ("log_cost", ["depot", "km", "log_kg"])
+    assert guess_columns(both, "cost").features == ["depot", "kg", "km"]
+
+
+@pytest.mark.parametrize("wrong", range(6))
+def test_a_dilution_series_goes_on_a_log_scale_unless_the_response_is_proportional(wrong):
+    dose = np.repeat(np.geomspace(0.01, 1_000, 6), 2)
+    plate = pd.DataFrame({"dose": dose, "Replicate": [1, 2] * 6})
+    for response, log in ((100 / (1 + dose / 5), ["dose"]), (0.1 * dose, [])):
+        response[2 * wrong] += 40
+        assert guess_columns(plate.assign(y=response)).features == ["dose"]
+        assert guess_log(plate.assign(y=response), "y", ["dose"]) == log

@@ -6,6 +6,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 from robust_core import Decision, KernelGMRegressor, VariationalRegressor, diagnose
+from robust_core.tables import read_pasted
 
 FORMULA = "cost ~ C(depot, Treatment('North')) + kg + km"
 
@@ -157,3 +158,23 @@ def test_an_adopted_estimator_makes_the_fit_and_is_itself_left_unfitted(spoiled)
     )
     assert result.predict({"depot": "East", "kg": 100, "km": 100}).confidence is None
     assert not hasattr(estimator, "theta_")
+
+
+@pytest.mark.parametrize(
+    ("decimal", "column", "typed", "value"),
+    [
+        (",", "cost", "1.919,37", 1919.37),
+        (",", "cost", "1,250", 1.25),
+        (",", "cost", " 163.2", 163.2),
+        (".", "cost", "1,250", 1250),
+        (".", "cost", "163,2", 163.2),
+        (",", "day", "04.10.2024", pd.Timestamp(2024, 10, 4)),
+        (",", "day", "2024-10-04", pd.Timestamp(2024, 10, 4)),
+    ],
+)
+def test_typed_values_are_read_as_the_file_is(parcels, decimal, column, typed, value):
+    parcels["day"] = pd.date_range("2024", periods=len(parcels)).strftime("%d.%m.%Y")
+    table = read_pasted(parcels.to_csv(sep=";", decimal=decimal, index=False))
+    diagnosis = diagnose(table, "cost", ["kg"], decisions=[Decision(5, "correct", column, typed)])
+    assert diagnosis.changes().at[5, "new"] == value
+    assert diagnosis.predict({"kg": "12,5"}) == diagnosis.predict({"kg": 12.5})

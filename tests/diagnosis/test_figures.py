@@ -71,3 +71,10 @@ def test_monitoring_runs_from_least_squares_to_a_robust_fit(parcels):
     ordinary = sm.OLS(result.design.y, sm.add_constant(result.design.X)).fit().resid
     assert np.corrcoef(first, ordinary)[0, 1] > 0.999
     assert np.abs(last[10:]).max() < 4 < np.abs(last[:10]).min()
+
+
+def test_a_wild_row_points_off_the_fit_and_is_drawn_once_among_the_residuals(parcels):
+    parcels.loc[5, "cost"] = -99_999
+    diagnosis = diagnose(parcels, "cost")
+    assert trace(fit_figure(diagnosis), "Off the chart").marker.symbol == ("triangle-down-open",)
+    assert "Off the chart" not in [each.name for each in residuals_figure(diagnosis).data]

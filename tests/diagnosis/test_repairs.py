@@ -205,3 +205,41 @@ def test_errors_of_no_known_kind_seldom_get_a_suggestion():
     tables = (faulty_table(seed, kinds=("unknown",)) for seed in range(25))
     found = pd.DataFrame(outcome for table in tables for outcome in outcomes(table))
     assert found["suggested"].mean() <= 0.03
+
+
+@pytest.fixture
+def invoices():
+    hours = np.random.default_rng(0).integers(2, 60, 50).astype(float)
+    return pd.DataFrame({"hours": hours, "net": 85 * hours, "gross": 102 * hours})
+
+
+def test_a_row_that_the_fit_would_bend_to_is_checked_without_it(invoices):
+    invoices.loc[ROW, ["net", "gross"]] = invoices.loc[ROW, ["gross", "net"]].to_numpy()
+    diagnosis = diagnose(invoices, "gross")
+    assert list(diagnosis.rows.index[diagnosis.rows["outlier"]]) == [ROW]
+    assert "net and gross have been swapped" in diagnosis.rows.at[ROW, "reason"]
+    assert any("hours and net cannot be told apart" in note for note in diagnosis.notes)
+
+
+def test_a_row_that_is_merely_unlike_the_others_is_not_flagged(invoices, parcels):
+    invoices.loc[ROW, ["net", "gross"]] *= 0.87  # a discount
+    parcels.loc[ROW, "depot"] = "Overseas"
+    for rows in (diagnose(invoices, "gross").rows, diagnose(parcels, "cost").rows):
+        assert not rows["outlier"].any()
+        assert "cannot check" in rows.at[ROW, "reason"]
+
+
+@pytest.mark.parametrize("name", ["Sqft", "floor (sq ft)", "size_ft2"])
+def test_square_metres_among_square_feet_are_not_taken_for_a_power_of_ten(parcels, name):
+    houses = parcels.assign(kg=(10 * parcels["kg"]).round())
+    right = houses.at[ROW, "kg"]
+    houses.loc[ROW, "kg"] = round(right / 10.764)
+    rows = diagnose(houses.rename(columns={"kg": name}), "cost").rows
+    assert rows.at[ROW, "suggestion"] == pytest.approx(right, abs=6)
+
+
+def test_no_value_is_estimated_for_a_feature_that_has_no_effect(parcels):
+    parcels["built"] = np.random.default_rng(0).integers(1920, 2020, len(parcels))
+    parcels.loc[ROW, "built"] = -999
+    reason = diagnose(parcels, "cost").rows.at[ROW, "reason"]
+    assert reason == "built is -999, a placeholder for a missing value"

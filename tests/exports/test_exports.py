@@ -208,7 +208,9 @@ def test_the_report_tells_the_whole_story(decided):
     flagged = decided.rows["outlier"].to_numpy()
     for part in [decided.verdict, *decided.rows["reason"][flagged], *decided.row_names[flagged]]:
         assert part in text
-    assert all(part in text for part in ["1795.7", "179.57", "depot = South", *decided.table.notes])
+    assert all(part in text for part in ["1795.7", "179.57", "depot = South"])
+    assert all(note.split("; set ")[0] in text for note in decided.table.notes)
+    assert "; set " not in text
 
 
 def test_the_json_is_strict_and_has_the_flagged_rows(decided):

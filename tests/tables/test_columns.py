@@ -202,3 +202,8 @@ def test_a_frame_keeps_its_index_and_is_not_changed():
     assert table.frame["shift"].dtype == "category"
     assert table.original().loc["b", "kg"] == "oops"
     pd.testing.assert_frame_equal(frame, before)
+
+
+def test_thousands_of_dollars_are_not_ambiguous():
+    table = read_column(["$520,400", "$98,000", "$310,250"])
+    assert (table.frame["v"][0], table.ambiguities) == (520_400, [])

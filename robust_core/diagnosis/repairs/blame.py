@@ -1,5 +1,6 @@
 """What we dare say about each flagged row. A confident wrong suggestion is worse than none."""
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ _WORTH_A_MENTION = 0.25  # the probability below which even the likeliest repair
 # suggestion: to change the wrong cell spoils a right one, and hides the fault for good.
 _CONTENDER = 0.025
 _MOST_CONTENDERS = 3
+_TELLING_EFFECT = 2.0  # standard deviations of the noise, across a feature's range
 
 
 class Repair(NamedTuple):
@@ -102,16 +104,16 @@ class _Writer:
         column, *others = fault.columns
         written = self._cell(column, self.suspects.written[column][row])
         right = self._cell(column, number)
-        changes, fitting = [(row, column, right)], f"{shown(right)} would fit"
+        changes, fitting = [(row, column, right)], f": {shown(right)} would fit"
         if fault.kind is Kind.PLACEHOLDER:
             changes, fitting = [(row, column, None)], self._roughly(column, number)
         elif fault.kind is Kind.SWAP:
             changes.append((row, others[0], written))
-            fitting = f"{column} {shown(right)} and {others[0]} {shown(written)} would fit"
+            fitting = f": {column} {shown(right)} and {others[0]} {shown(written)} would fit"
         elif fault.kind is Kind.TRADE:
             changes.append((self.partners[row], column, written))
         decisions = tuple(Decision(self.ids[at], "correct", *cell) for at, *cell in changes)
-        return Repair(f"{self._cause(fault, row)}: {fitting}", float(probability), decisions)
+        return Repair(self._cause(fault, row) + fitting, float(probability), decisions)
 
     def blame(
         self, row: int, contenders: list[tuple[Fault, Repair]], column: str | None, fitting: float
@@ -133,7 +135,7 @@ class _Writer:
             return Blame(f"{off}, and no repair of one cell explains it")
         wrong = off if column == self.design.response else f"{column} looks wrong"
         would_fit = self._roughly(column, fitting)
-        return Blame(f"{wrong}, but no usual slip explains it: {would_fit}", column)
+        return Blame(f"{wrong}, but no usual slip explains it{would_fit}", column)
 
     def _cause(self, fault: Fault, row: int) -> str:
         column = fault.columns[0]
@@ -153,7 +155,18 @@ class _Writer:
         return self.design.encodings[column].cells(np.array([number]))[0]
 
     def _roughly(self, column: str, number: float) -> str:
+        if column in self._weak_features:
+            return ""
         if column not in self.suspects.numeric:
-            return f"about {shown(self._cell(column, round(number)))} would fit"
+            return f": about {shown(self._cell(column, round(number)))} would fit"
         profile = self.suspects.profiles[column]
-        return f"about {about(number, None if profile.encoding.log else profile.spread)} would fit"
+        unit = None if profile.encoding.log else profile.spread
+        return f": about {about(number, unit)} would fit"
+
+    @cached_property
+    def _weak_features(self) -> set[str]:
+        """Features that move the fit so little that any of their values would fit as well."""
+        line, profiles = self.suspects.assessment.line, self.suspects.profiles
+        least = _TELLING_EFFECT * np.median(self.suspects.noise)
+        names = profiles.keys() & self.design.features
+        return {n for n in names if line and np.ptp(line.effect(n, profiles[n].values)) < least}

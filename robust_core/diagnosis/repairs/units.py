@@ -1,5 +1,6 @@
 """Units that get mixed up, and how likely a column's name makes each mix-up."""
 
+import re
 from typing import NamedTuple
 
 from robust_core.diagnosis.columns import name_words
@@ -17,6 +18,8 @@ _SPELLINGS = {
     "centimetres": "cm centimeters",
     "millimetres": "mm millimeters",
     "inches": "in inch",
+    "square feet": "sqft",
+    "square metres": "sqm",
     "litres": "l liters litre liter",
     "gallons": "gal",
     "Celsius": "c degc",
@@ -35,6 +38,7 @@ _SPELLINGS = {
     "kilojoules": "kj",
 }
 
+_SQUARE = re.compile(r"sq(?:uare)?[\W_]*(ft|m)|(?<![a-z])(ft|m)[2²]", re.IGNORECASE)
 _UNITLESS = "cost price revenue sales income salary fee eur usd gbp count score rating percent pct"
 _LENGTH = "height length width depth"
 # In one unit, the same amount is `factor` times that in another, plus `offset`.
@@ -45,6 +49,7 @@ _PAIRS = (
     ("feet", "metres", 3.2808399, 0, f"{_LENGTH} elevation altitude"),
     ("centimetres", "inches", 2.54, 0, _LENGTH),
     ("millimetres", "inches", 25.4, 0, "rain rainfall diameter thickness"),
+    ("square feet", "square metres", 10.763910, 0, "area surface"),
     ("litres", "gallons", 3.7854118, 0, "volume fuel"),
     ("Fahrenheit", "Celsius", 1.8, 32, "temperature temp"),
     ("kelvins", "Celsius", 1, 273.15, "temperature temp"),
@@ -74,7 +79,7 @@ class MixUp(NamedTuple):
 
 def mix_ups(column: str) -> list[MixUp]:
     """Every mix-up, in both directions. Of those with the same arithmetic, the likeliest."""
-    words = set(name_words(column))
+    words = set(name_words(_SQUARE.sub(r" sq\1\2 ", column)))
     units = {unit for unit, more in _SPELLINGS.items() if words & {unit.lower(), *more.split()}}
     measured = words & {*_UNITLESS.split(), *(word for *_, of in _PAIRS for word in of.split())}
 

@@ -25,6 +25,8 @@ from robust_core.tables.values.numbers import NumberFormat, has_footnote, parse_
 from robust_core.tables.values.profiles import Profile
 from robust_core.tables.wording import MOST_LISTED, listed, quoted, some_of
 
+_POINT_CURRENCIES = {"$", "US$", "£", "¥", "₹"}  # $1,250 is never a dollar and a quarter
+
 
 @dataclass
 class Column:
@@ -132,7 +134,8 @@ def _number_remarks(profile: Profile, decimal: str, separator: str | None) -> li
     mark, other = ("comma", ".") if decimal == "," else ("point", ",")
     grouped = re.search(rf"\d[{other}]\d{{3}}\b", everything)
     remarks = []
-    if style.two_way and not style.decimal and (grouped or decimal == "," or separator == ";"):
+    settled = style.decimal or (decimal == "." and style.unit in _POINT_CURRENCIES)
+    if style.two_way and not settled and (grouped or decimal == "," or separator == ";"):
         reading = style.two_way.replace(other, "").replace(",", ".")
         remarks.append(
             f"{style.two_way} {AMBIGUOUS} and is read as {reading}, with a decimal {mark}; "
@@ -157,8 +160,8 @@ def _read_dates(profile: Profile, options: ReadOptions) -> Column:
     elif example := two_way_day(profile):
         day = parse_day(example, bool(options.day_first))
         remark = (
-            f"{example} {AMBIGUOUS} and is read as {day:%d %B %Y}; set day_first to "
-            f"{not options.day_first} to exchange the day and the month"
+            f"{example} {AMBIGUOUS} and is read as {day:%d %B %Y}; "
+            "set day_first for the other reading"
         )
     return Column(moments, [remark])
 
