@@ -15,7 +15,11 @@ from robust_core.figures.rows import Markers, add_rows
 from robust_core.figures.slices import Slice, axis, near, shown, span
 
 _CURVE_POINTS = 200
-_OFF_CHART = {"size": 11, "symbol": "triangle-up-open", "line": {"width": 2}}
+_ARROWS = {
+    "x": ("triangle-left-open", "triangle-right-open"),
+    "y": ("triangle-down-open", "triangle-up-open"),
+}
+_OFF_CHART = {"size": 11, "line": {"width": 2}}
 
 
 def fit_figure(
@@ -58,27 +62,28 @@ def add_framed_rows(
     figure: go.Figure,
     diagnosis: Diagnosis,
     selected: Collection[Hashable],
+    framed: str = "xy",
     **coordinates: tuple[Encoding, Array],
 ) -> None:
-    """Draw the rows at `x` and `y`, with axes that one wild cell cannot stretch.
+    """Draw the rows at `x` and `y`, with `framed` axes that one wild cell cannot stretch.
 
     Rows beyond the axes are marked again at the edge, where they can be pointed at and selected.
     """
     assessment, names = diagnosis.assessment, diagnosis.design.row_names
-    true, at_edge, beyond = [], [], np.zeros(len(names), dtype=bool)
+    true, at_edge, arrows = [], [], np.full(len(names), "", dtype=object)
     for name, (encoding, numbers) in coordinates.items():
-        inside = near(encoding, numbers, ~assessment.outlier)
+        inside = near(encoding, numbers, ~assessment.outlier) | (name not in framed)
         low, high = numbers[inside].min(), numbers[inside].max()
         layout = axis(encoding) | span(encoding, low, high)
         figure.update_layout({f"{name}axis": layout})
         true.append(shown(encoding, numbers))
         at_edge.append(shown(encoding, numbers.clip(low, high)))
-        beyond |= ~inside
+        arrows[numbers < low], arrows[numbers > high] = _ARROWS[name]
     add_rows(figure, Markers(names, *true), assessment.outlier, assessment.doubtful, selected)
-    chosen = names.index.isin(selected)
+    chosen, beyond = names.index.isin(selected), arrows != ""
     for rows, colour in ((beyond & ~chosen, theme.OUTLIER), (beyond & chosen, theme.SELECTED)):
         if rows.any():
-            marker = _OFF_CHART | {"color": colour}
+            marker = _OFF_CHART | {"color": colour, "symbol": list(arrows[rows])}
             trace = Markers(names, *at_edge).trace(np.flatnonzero(rows), "Off the chart", marker)
             figure.add_trace(trace | {"hovertemplate": "%{text}<br>off the chart<extra></extra>"})
 

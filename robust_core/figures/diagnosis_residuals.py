@@ -20,6 +20,7 @@ from robust_core.figures.rows import Markers, add_rows, thin
 
 _RESIDUAL = "Residual, in standard deviations"
 _LINEAR_TO = 4.0
+_LABEL_ROOM = 0.18  # of the width, kept clear of rows for the word "Regular"
 _MOST_TICKS = 6  # on each side
 _MOST_PATHS = 150  # of regular rows
 _MOST_PATH_POINTS = 300_000
@@ -36,8 +37,10 @@ def outlier_map(diagnosis: Diagnosis, selected: Collection[Hashable] = ()) -> go
     _add_rows(figure, diagnosis, leverage, selected)
     _, top = _residual_axis(figure, diagnosis, assessment.studentised)
     ends = np.log10([min(leverage.min(), edge / 3) / 1.2, max(leverage.max(), edge * 3) * 1.2])
-    few_ticks = "D2" if np.ptp(ends) < 2.5 else 1  # at 1, 2 and 5, or at powers of ten alone
-    figure.update_xaxes(type="log", range=ends, minorloglabels="complete", dtick=few_ticks)
+    ticks = np.outer(10.0 ** np.arange(-9, 1), [1, 3] if np.ptp(ends) < 2.5 else [1]).ravel()
+    ticks = ticks[ticks <= 1]
+    ends[0] -= _LABEL_ROOM * np.ptp(ends)
+    figure.update_xaxes(type="log", range=ends, tickvals=ticks, ticktext=[f"{t:g}" for t in ticks])
     figure.add_shape(type="line", x0=edge, x1=edge, yref="paper", y0=0, y1=1, line=_GUIDE)
     inner = _squashed(assessment.limits[1])
     for text, x, y in (
@@ -57,7 +60,7 @@ def residuals_figure(diagnosis: Diagnosis, selected: Collection[Hashable] = ()) 
     figure = theme.new_figure()
     fitted = Number(f"Fitted {target.column}", target.log), target.from_scale(assessment.fitted)
     residuals = Number(_RESIDUAL), _squashed(assessment.studentised)
-    add_framed_rows(figure, diagnosis, selected, x=fitted, y=residuals)
+    add_framed_rows(figure, diagnosis, selected, framed="x", x=fitted, y=residuals)
     _residual_axis(figure, diagnosis, assessment.studentised)
     return _names_only(figure)
 
