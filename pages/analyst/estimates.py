@@ -1,5 +1,7 @@
 """The fit in numbers: its coefficients, and its prediction for typed values."""
 
+from functools import partial
+
 import numpy as np
 import streamlit as st
 
@@ -8,7 +10,8 @@ from pages.common.state import Workspace
 from robust_core.diagnosis import Diagnosis
 from robust_core.diagnosis.encodings import Category, Encoding
 from robust_core.diagnosis.partial import typical_numbers
-from robust_core.diagnosis.wording import about, shown
+from robust_core.diagnosis.wording import about, shown, to_within
+from robust_core.tables import Table
 from robust_core.tables.wording import listed
 
 _COEFFICIENT_COLUMNS = {
@@ -48,27 +51,29 @@ def show_prediction(data: Workspace, diagnosis: Diagnosis) -> None:
     typical = typical_numbers(diagnosis.design)
     with st.container(horizontal=True):
         values = {
-            name: _value_input(encoding, typical[name], f"{data.name}_at_{name}")
+            name: _value_input(diagnosis.table, encoding, typical[name], f"{data.name}_at_{name}")
             for name, encoding in diagnosis.design.encodings.items()
         }
     with explained():
         prediction = diagnosis.predict(values)
+        written = partial(to_within, margin=np.ptp(prediction.confidence or 0))
         with st.container(horizontal=True):
-            st.metric(f"Predicted {literal(diagnosis.response)}", about(prediction.value))
+            st.metric(f"Predicted {literal(diagnosis.response)}", written(prediction.value))
             for label, interval in (
                 ("The average there (95%)", prediction.confidence),
                 ("One new row (95%)", prediction.prediction),
             ):
                 if interval:
-                    st.metric(label, " to ".join(map(about, interval)))
+                    st.metric(label, " to ".join(map(written, interval)))
         if prediction.outside:
             beyond = literal(listed(prediction.outside))
             st.warning(f"This is extrapolation: no trusted row goes this far in {beyond}.")
 
 
-def _value_input(encoding: Encoding, typical: float, key: str) -> str:
+def _value_input(table: Table, encoding: Encoding, typical: float, key: str) -> str:
     label, options = literal(encoding.column), IN_SESSION | {"key": key, "width": 200}
     if isinstance(encoding, Category):
         return st.selectbox(label, encoding.levels, **options)
     middle = encoding.cells(np.array([typical]))[0]
-    return st.text_input(label, shown(middle), **options)
+    decimal = table.format_of(encoding.column).decimal
+    return st.text_input(label, shown(middle).replace(".", decimal), **options)

@@ -15,6 +15,8 @@ from robust_core.diagnosis.wording import counted, shown
 
 def show_inspector(diagnosis: Diagnosis, review: Review) -> None:
     with st.container(border=True, key="inspector"):
+        if review.refusal:
+            st.error(literal(review.refusal))
         if len(review.selected) == 1:
             _one_row(diagnosis, review, review.selected[0])
         elif review.selected:
@@ -54,8 +56,11 @@ def _one_row(diagnosis: Diagnosis, review: Review, row: Hashable) -> None:
     st.caption("  \n".join(literal(f"{name}: {shown(value)}") for name, value in cells.items()))
     for number, repair in enumerate(diagnosis.repairs(row)):
         already_said = repair.sentence == verdict["reason"]
+        accept = (
+            "Make the cell blank" if repair.decisions[0].value is None else "Accept this repair"
+        )
         st.button(
-            "Accept this repair" if already_said else f"Accept: {literal(repair.sentence)}",
+            accept if already_said else f"Accept: {literal(repair.sentence)}",
             type="primary" if already_said else "secondary",
             wrap=True,
             key=f"repair{number}",
@@ -67,7 +72,7 @@ def _one_row(diagnosis: Diagnosis, review: Review, row: Hashable) -> None:
         suspect = diagnosis.rows.at[row, "suspect_column"]
         first = columns.index(suspect) if suspect in columns else 0
         st.selectbox("Column", columns, first, key=f"column{row}")
-        st.text_input("Right value", key=f"value{row}")
+        st.text_input("Right value", placeholder="Blank", key=f"value{row}")
         st.form_submit_button("Apply", on_click=_correct, args=(review, row))
 
 

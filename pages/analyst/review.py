@@ -18,6 +18,7 @@ class Review:
     selected: list[Hashable] = field(default_factory=list)
     steps: list[Decisions] = field(default_factory=list)  # each is undone as one
     proposed: Decisions = ()  # becomes a step once the table can still be fitted with it
+    refusal: str = ""  # why the last proposal could not become one
     proof_seconds: float = 0  # for the fit, once the analyst has asked for a better optimum
 
     @staticmethod

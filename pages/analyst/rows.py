@@ -23,6 +23,11 @@ def show_rows(data: Workspace, diagnosis: Diagnosis, review: Review) -> None:
     # The user's columns go under neutral keys, since they may be called anything.
     labels = {f"cell{number}": name for number, name in enumerate(cells.columns)}
     table = verdicts.join(cells.set_axis(list(labels), axis="columns"))
+    days = [
+        name
+        for name, dates in table.select_dtypes("datetime").items()
+        if dates.dt.normalize().equals(dates)
+    ]
     ticked = np.flatnonzero(table.index.isin(review.selected)).tolist()
     key = f"{data.name}_rows"
     st.session_state[key] = {"selection": {"rows": ticked}}
@@ -35,6 +40,7 @@ def show_rows(data: Workspace, diagnosis: Diagnosis, review: Review) -> None:
             "status": "Verdict",
             "reason": "Why",
             **labels,
+            **{name: st.column_config.DateColumn(labels[name]) for name in days},
             "fitted": st.column_config.NumberColumn("Fitted", format="%.5g"),
             "eta": st.column_config.NumberColumn("Weight η", format="%.2f"),
         },

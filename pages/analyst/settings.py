@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from pages.analyst.review import Decisions, Review
-from pages.common.layout import IN_LINK, explained
+from pages.common.layout import IN_LINK
 from pages.common.model import ADOPT, adopted_estimator
 from pages.common.state import Workspace
 from robust_core.diagnosis import Diagnosis, diagnose
@@ -38,16 +38,18 @@ def reviewed_diagnosis(data: Workspace, review: Review) -> Diagnosis:
             ),
         )
 
-    proposed, review.proposed = review.proposed, ()
+    proposed, review.proposed, review.refusal = review.proposed, (), ""
     if proposed:
-        with explained():
+        try:
             run(review.decisions + proposed)
             review.steps.append(proposed)
+        except ValueError as error:
+            review.refusal = str(error)
     try:
         return run(review.decisions)
     except ValueError:
         # With other columns, earlier decisions may leave too few rows: keep a way back.
-        if review.steps:
+        if review.steps and data.features:
             st.button("Undo the last decision", icon=":material/undo:", on_click=review.undo)
         raise
 

@@ -71,6 +71,8 @@ def _fit_caption_and_feature(data: Workspace, diagnosis: Diagnosis) -> tuple[str
         "Feature shown",
         features,
         features.index(data.memo("leading feature", diagnosis, lambda: leading_feature(diagnosis))),
+        format_func="Along {}".format,
+        label_visibility="collapsed",
         width=260,
         key=f"{data.name}_shown",
         **IN_SESSION,

@@ -5,10 +5,23 @@ from typing import Any
 
 import streamlit as st
 
-from pages.common.layout import IN_SESSION
+from pages.common.layout import IN_SESSION, literal
 from robust_core.tables import Table
-from robust_core.tables.options import SEPARATORS
+from robust_core.tables.options import SEPARATORS, rename_options
 
+_LABELS = {
+    "sheet": "Sheet",
+    "separator": "Separator",
+    "decimal": "Decimal mark",
+    "day_first": "Dates",
+    "encoding": "Encoding",
+    "header_row": "Header row",
+    "first_row": "First row of data",
+    "last_row": "Last row of data",
+    "text_columns": "Keep as text",
+    "number_columns": "Read as numbers",
+    "keep_totals": "Keep rows of totals",
+}
 _DECIMALS = {".": "Point, as in 1,234.5", ",": "Comma, as in 1.234,5"}
 _DATE_ORDERS = {True: "Day first, as in 31/01", False: "Month first, as in 01/31"}
 _AUTOMATIC: dict[str, Any] = {"placeholder": "Automatic", "width": 200, **IN_SESSION}
@@ -17,30 +30,37 @@ _AUTOMATIC: dict[str, Any] = {"placeholder": "Automatic", "width": 200, **IN_SES
 def reading_options(table: Table | None, key: str) -> dict[str, Any] | None:
     """The overrides for `read_table` when the form was just sent, and otherwise None."""
     choose = partial(st.selectbox, index=None, **_AUTOMATIC)
-    number = partial(st.number_input, value=None, **_AUTOMATIC)
+    number = partial(st.number_input, value=None, min_value=1, **_AUTOMATIC)
     columns = partial(
         st.multiselect, options=list(table.frame.columns) if table else [], **_AUTOMATIC
     )
     fields: dict[str, Any] = {
         "sheet": partial(
-            choose, "Sheet", table.sheets if table else [], accept_new_options=table is None
+            choose, options=table.sheets if table else [], accept_new_options=not table
         ),
-        "separator": partial(choose, "Separator", SEPARATORS, format_func=str.title),
-        "decimal": partial(choose, "Decimal mark", _DECIMALS, format_func=_DECIMALS.get),
-        "day_first": partial(choose, "Dates", _DATE_ORDERS, format_func=_DATE_ORDERS.get),
-        "encoding": partial(
-            choose, "Encoding", ("utf-8", "utf-16", "cp1252"), accept_new_options=True
-        ),
-        "header_row": partial(number, "Header row (0 for none)", 0),
-        "first_row": partial(number, "First row of data", 1),
-        "last_row": partial(number, "Last row of data", 1),
-        "text_columns": partial(columns, "Keep as text"),
-        "number_columns": partial(columns, "Read as numbers"),
-        "keep_totals": partial(st.checkbox, "Keep rows of totals", **IN_SESSION),
+        "separator": partial(choose, options=SEPARATORS, format_func=str.title),
+        "decimal": partial(choose, options=_DECIMALS, format_func=_DECIMALS.get),
+        "day_first": partial(choose, options=_DATE_ORDERS, format_func=_DATE_ORDERS.get),
+        "encoding": partial(choose, options=("utf-8", "utf-16", "cp1252"), accept_new_options=True),
+        "header_row": partial(number, min_value=0, help="0 if there is none."),
+        "first_row": number,
+        "last_row": number,
+        "text_columns": columns,
+        "number_columns": columns,
+        "keep_totals": partial(st.checkbox, **IN_SESSION),
     }
-    if table and not table.sheets:
-        del fields["sheet"]
+    if table:
+        for name in ("separator", "encoding") if table.sheets else ("sheet",):
+            del fields[name]
     with st.form(f"reading_{key}", border=False):
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            overrides = {name: draw(key=f"{name}_{key}") for name, draw in fields.items()}
-        return overrides if st.form_submit_button("Read again") else None
+            overrides = {
+                name: draw(_LABELS[name], key=f"{name}_{key}") for name, draw in fields.items()
+            }
+        sent = st.form_submit_button("Read again", help="Decisions about rows start afresh.")
+        return overrides if sent else None
+
+
+def in_form_words(sentence: str) -> str:
+    """A sentence of the reader's as Markdown, with its options named as in the form."""
+    return literal(rename_options(sentence, lambda name: f"“{_LABELS[name]}”"))

@@ -1,6 +1,5 @@
 """The visitor's own table: uploading or pasting it, and overriding how it was read."""
 
-from collections.abc import Callable
 from functools import partial
 from io import BytesIO
 from typing import Any, NamedTuple
@@ -8,10 +7,9 @@ from uuid import uuid4
 
 import streamlit as st
 
-from pages.common.layout import literal
-from pages.common.reading_options import reading_options
+from pages.common.reading_options import in_form_words, reading_options
 from robust_core.datasets import Dataset
-from robust_core.diagnosis import guess_columns
+from robust_core.diagnosis import guess_columns, guess_log
 from robust_core.tables import Table, read_pasted, read_table
 
 UPLOADED = "uploaded"
@@ -28,7 +26,7 @@ class Attempt(NamedTuple):
     """The last file or paste, usable or not, kept so that it can be read with other options."""
 
     id: str
-    read: Callable[..., Table]
+    read: partial[Table]
     table: Table | None = None
     problem: str = ""
 
@@ -46,16 +44,25 @@ def upload_box() -> None:
         on_change=lambda: st.session_state.update(file_is_new=True),
     )
     if st.session_state.pop("file_is_new", False) and file:
-        _read(Attempt(uuid4().hex, partial(_read_file, file.name, file.getvalue())))
+        _take(partial(_read_file, file.name, file.getvalue()))
     with (
         row.popover("Paste cells", icon=":material/content_paste:"),
         st.form("paste", border=False),
     ):
         text = st.text_area("Cells copied from a spreadsheet", height=180, width=360)
         if st.form_submit_button("Read these cells", type="primary"):
-            _read(Attempt(uuid4().hex, partial(read_pasted, text)))
+            _take(partial(read_pasted, text))
     if attempt := st.session_state.get("attempt"):
         _show_attempt(attempt)
+
+
+def _take(read: partial[Table]) -> None:
+    """The same file again is not read afresh, which would lose the decisions made on it."""
+    last = st.session_state.get("attempt")
+    if last and not last.problem and last.read.args == read.args:
+        st.session_state["data"] = UPLOADED
+    else:
+        _read(Attempt(uuid4().hex, read))
 
 
 def _read_file(name: str, content: bytes, **overrides: Any) -> Table:
@@ -73,9 +80,10 @@ def _read(attempt: Attempt, **overrides: Any) -> None:
     except ValueError as error:
         st.session_state["attempt"] = attempt._replace(table=table, problem=str(error))
         return
+    log = guess_log(table, response, features)
     st.session_state.update(
         attempt=attempt._replace(table=table, problem=""),
-        upload=Upload(uuid4().hex, Dataset(table, response, tuple(features))),
+        upload=Upload(uuid4().hex, Dataset(table, response, tuple(features), tuple(log))),
         data=UPLOADED,
     )
 
@@ -83,18 +91,18 @@ def _read(attempt: Attempt, **overrides: Any) -> None:
 def _show_attempt(attempt: Attempt) -> None:
     table = attempt.table
     if attempt.problem:
-        st.error(literal(attempt.problem), icon=":material/error:")
+        st.error(in_form_words(attempt.problem), icon=":material/error:")
         title = "Read it another way"
     elif table and st.session_state.get("data") == UPLOADED:
         if table.ambiguities:
-            st.warning("  \n".join(map(literal, table.ambiguities)), icon=":material/help:")
+            st.warning("  \n".join(map(in_form_words, table.ambiguities)), icon=":material/help:")
         rows, columns = table.frame.shape
         title = f"How it was read: {rows:,} rows, {columns:,} columns"
     else:
         return
     with st.expander(title, icon=":material/table_view:", type="compact"):
         if table and table.notes and not attempt.problem:
-            st.markdown("\n".join(f"- {literal(note)}" for note in table.notes))
+            st.markdown("\n".join(f"- {in_form_words(note)}" for note in table.notes))
         if (overrides := reading_options(table, attempt.id)) is not None:
             _read(attempt, **overrides)
             st.rerun()

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from robust_core.datasets import EXAMPLES
+from robust_core.datasets import EXAMPLES, load_example
 
 VIEWS = ["Fit", "Outlier map", "Residuals", "Q–Q", "Monitoring", "Coefficients", "Predict"]
 
@@ -92,7 +92,24 @@ def test_an_ambiguous_date_is_pointed_out_until_it_is_settled(open_page, paste):
         open_page("diagnose"), pd.DataFrame({"day": days, "y": [3, 9, 4, 1, 8, 2, 7, 5, 6]})
     )
     assert "ambiguous" in app.warning[0].value
+    assert "set “Dates”" in app.warning[0].value
     next(box for box in app.selectbox if box.label == "Dates").set_value(True)
     press(app, "Read again")
     assert not app.warning
     assert app.session_state["workspace"].dataset.table.frame["day"][1] == pd.Timestamp(2024, 2, 1)
+
+
+def test_the_same_table_again_keeps_its_decisions(open_page, paste):
+    stars = load_example("starsCYG").table.frame
+    app = paste(open_page("diagnose"), stars)
+    press(app, "Exclude 4")
+    assert "4 more are left out" in verdict(paste(app, stars))
+    assert "left out" not in verdict(paste(app, stars[1:]))
+
+
+def test_a_prediction_has_the_digits_that_its_interval_needs(open_page, paste):
+    x = np.arange(200.0)
+    frame = pd.DataFrame({"x": x, "y": 1_000 + x + np.random.default_rng(0).normal(0, 0.1, 200)})
+    value, average, _ = paste(open_page("diagnose", view="Predict"), frame).metric
+    low, high = map(float, average.value.split(" to "))
+    assert low < float(value.value) < high
