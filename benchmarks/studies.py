@@ -14,7 +14,7 @@ from time import perf_counter
 import pandas as pd
 
 from robust_core import read_table
-from robust_core.diagnosis import build_design, guess_columns
+from robust_core.diagnosis import build_design
 from robust_core.studies import Run, Study, table1_study, table2_study
 from robust_core.studies.linear_methods import AUTOMATIC
 from robust_core.studies.summary import averages
@@ -40,7 +40,7 @@ def run() -> pd.DataFrame:
 
 def _ratio(path: Path) -> float:
     table = read_table(path)
-    study = table2_study({path.name: build_design(table, guess_columns(table).response)}, 100)
+    study = table2_study({path.name: build_design(table, table.frame.columns[-1])}, 100)
     return _results(study, [AUTOMATIC])["relative_rmse"].mean()
 
 

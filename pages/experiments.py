@@ -27,8 +27,8 @@ def table1_plan() -> Plan:
         caption="Further left is better, and bars are one SD. The convex losses (L2, L1, Huber) "
         "cannot ignore a remote row: at best, a large λ flattens them.",
         differences="""
-- **The baselines do better here.** Their λ grid is wide, LTS restarts 150 times, and the
-  alternating methods also start from zero. So they are not trapped as they are in the paper.
+- **The baselines do better here.** Their λ grid is wide, LTS restarts 150 times, and alternating
+  is not trapped. On this data the relaxation therefore adds a bound, but no accuracy.
 - **CvxBnd rounds in several ways** and keeps the best, since the paper's one way often fails.
 - **The gaps are not near zero**, as the paper has them: R1 is loose at a λ that fits well.
 - **RelaxedClipping**, the paper's reference [9], is our reconstruction.

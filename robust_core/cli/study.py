@@ -37,7 +37,7 @@ def register(subcommands: Any) -> None:
     add_study("table1", "Table 1 of Yu et al. (2012): ten methods on generated data")
     add = add_study("table2", "the protocol of their Table 2, on your files")
     add("files", metavar="FILE", nargs="+", type=Path, help="any table that `diagnose` reads")
-    add("--response", metavar="COLUMN", help="the numbers to explain (default: a guess per file)")
+    add("--response", metavar="COLUMN", help="the numbers to explain (default: the last column)")
     add("--features", metavar="COLUMN", nargs="+", help="what explains them (default: a guess)")
     add_study("kernel-gm", "the kernel GM-estimator against LS-SVR, weighted LS-SVR and SVR")
     _custom_arguments(add_study("custom", "your own methods, contaminations and sizes"))
@@ -96,7 +96,7 @@ def _study(arguments: argparse.Namespace) -> "Study":
 
 def _designs(arguments: argparse.Namespace) -> dict[str, "Design"]:
     """Each file's columns, under its name, or under its path where names repeat."""
-    from robust_core.diagnosis import build_design, guess_columns
+    from robust_core.diagnosis import build_design
     from robust_core.tables import read_table
 
     names, designs = [path.name for path in arguments.files], {}
@@ -104,7 +104,7 @@ def _designs(arguments: argparse.Namespace) -> dict[str, "Design"]:
         name = one_line(path.name if names.count(path.name) == 1 else str(path))
         try:
             table = read_table(path)
-            response = guess_columns(table, arguments.response).response
+            response = arguments.response or table.frame.columns[-1]
             designs[name] = build_design(table, response, arguments.features)
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from error

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from robust_core import generate, read_table
-from robust_core.diagnosis import build_design, guess_columns
+from robust_core.diagnosis import build_design
 from robust_core.studies import Run, custom_study, kernel_gm_study, table1_study, table2_study
 from robust_core.studies.summary import summary_table
 
@@ -100,7 +100,6 @@ def test_an_exact_table_gets_no_ratio():
 @pytest.mark.parametrize("name", ["abalone", "bank-8fh", "cal-housing", "pumadyn-32nm"])
 def test_the_automatic_line_matches_clean_least_squares_on_the_papers_data(shared, name):
     table = read_table(shared / "data" / "paper" / f"{name}.csv.gz")
-    assert guess_columns(table).response == table.frame.columns[-1]
     study = table2_study({name: build_design(table, table.frame.columns[-1])}, repeats=30)
     assert only(study, ["Automatic"]).results()["relative_rmse"].mean() <= 1.03
 

@@ -1,6 +1,7 @@
 """A study gives the same results wherever it runs, and stopping one disturbs no other."""
 
 import os
+import socket
 import sys
 import threading
 import time
@@ -10,8 +11,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from robust_core.cli import main
 from robust_core.figures.studies import errors_figure
-from robust_core.studies import Run, custom_study, dask_cluster, table1_study
+from robust_core.studies import Run, custom_study, dask_cluster, running, table1_study
 from robust_core.studies.summary import summary_table
 from robust_core.studies.trial import Fit
 
@@ -73,6 +75,23 @@ def test_a_dask_cluster_gives_identical_results(expected, cluster):
         pd.testing.assert_frame_equal(results(SMALL, jobs=-1), expected, check_exact=True)
         processes = set(results(dawdling(), jobs=-1)["process"])
     assert processes == {worker.pid for worker in cluster.workers.values()}
+
+
+def test_the_command_takes_a_scheduler(expected, cluster, tmp_path):
+    line = "custom --methods automatic huber clipped_l2 --contaminations clump --sizes 30 60"
+    where = ["--scheduler", cluster.scheduler_address, "--out", str(tmp_path / "results.csv")]
+    assert main(["study", *line.split(), "--repeats", "3", *where]) == 0
+    assert (tmp_path / "results.csv").read_text() == expected.to_csv(index=False)
+
+
+def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(running, "_CONNECT_SECONDS", 0.5)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(ValueError, match=f"Cannot reach .* {address}"), dask_cluster(address):
+            pass
 
 
 def test_a_cluster_without_the_extra_says_what_to_install(monkeypatch):
