@@ -27,6 +27,6 @@ with views:
 with inspector:
     show_inspector(diagnosis, review)
     proof = st.container()
-show_rows(data, diagnosis, review)
+show_rows(diagnosis, review)
 with proof:  # last, so that nothing above waits for it
     show_proof(data, diagnosis, review)

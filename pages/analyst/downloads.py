@@ -26,6 +26,7 @@ def download_menu(diagnosis: Diagnosis) -> None:
                 label,
                 partial(export, diagnosis),
                 f"{stem}-{ending}",
+                key=ending,
                 on_click="ignore",
                 width="stretch",
             )

@@ -5,14 +5,13 @@ import streamlit as st
 
 from pages.analyst.review import Review
 from pages.common.layout import IN_SESSION
-from pages.common.state import Workspace
 from robust_core.diagnosis import Diagnosis
 from robust_core.diagnosis.listing import list_rows
 
 _MOST_ROWS = 2_000
 
 
-def show_rows(data: Workspace, diagnosis: Diagnosis, review: Review) -> None:
+def show_rows(diagnosis: Diagnosis, review: Review) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Rows to look at", anchor=False, width="content")
         everything = st.toggle("Show every row", key="every_row", **IN_SESSION)
@@ -29,7 +28,7 @@ def show_rows(data: Workspace, diagnosis: Diagnosis, review: Review) -> None:
         if dates.dt.normalize().equals(dates)
     ]
     ticked = np.flatnonzero(table.index.isin(review.selected)).tolist()
-    key = f"{data.name}_rows"
+    key, ids = "rows_table", table.index
     st.session_state[key] = {"selection": {"rows": ticked}}
     st.dataframe(
         table,
@@ -46,7 +45,7 @@ def show_rows(data: Workspace, diagnosis: Diagnosis, review: Review) -> None:
         },
         placeholder="",
         key=key,
-        on_select=lambda: review.select(table.index[st.session_state[key].selection.rows]),
+        on_select=lambda: review.select(ids[st.session_state[key].selection.rows]),
     )
     if total > len(table):
         st.caption(f"Showing {len(table):,} of {total:,} rows. The annotated table has them all.")

@@ -52,10 +52,10 @@ def reading_options(table: Table | None, key: str) -> dict[str, Any] | None:
     if table:
         for name in ("separator", "encoding") if table.sheets else ("sheet",):
             del fields[name]
-    with st.form(f"reading_{key}", border=False):
+    with st.form(f"{key}_form", border=False):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             overrides = {
-                name: draw(_LABELS[name], key=f"{name}_{key}") for name, draw in fields.items()
+                name: draw(_LABELS[name], key=f"{key}_{name}") for name, draw in fields.items()
             }
         sent = st.form_submit_button("Read again", help="Decisions about rows start afresh.")
         return overrides if sent else None

@@ -1,6 +1,7 @@
 """The sidebar that picks the shared data and its columns."""
 
 from typing import Any
+from weakref import ref
 
 import streamlit as st
 
@@ -76,7 +77,7 @@ def _choose_columns(dataset: Dataset, name: str, keep: dict[str, Any]) -> Worksp
     """Each data set's choices have keys of their own, so they are there on coming back to it."""
     table = dataset.table
     responses, candidates = latest(
-        "columns", name, lambda: (usable_responses(table), usable_features(table))
+        "columns", ref(table), lambda: (usable_responses(table), usable_features(table))
     )
     response = st.selectbox(
         "Response",
@@ -91,7 +92,9 @@ def _choose_columns(dataset: Dataset, name: str, keep: dict[str, Any]) -> Worksp
         [column for column in candidates if column != response],
         dataset.features
         if response == dataset.response
-        else latest("features", (name, response), lambda: guess_columns(table, response).features),
+        else latest(
+            "features", (ref(table), response), lambda: guess_columns(table, response).features
+        ),
         help="The columns that explain it: numbers, categories or dates.",
         key=f"{name}_features_{responses.index(response)}",
         **keep,

@@ -3,7 +3,6 @@
 from functools import partial
 from io import BytesIO
 from typing import Any, NamedTuple
-from uuid import uuid4
 
 import streamlit as st
 
@@ -62,7 +61,19 @@ def _take(read: partial[Table]) -> None:
     if last and not last.problem and last.read.args == read.args:
         st.session_state["data"] = UPLOADED
     else:
-        _read(Attempt(uuid4().hex, read))
+        _read(Attempt(_fresh_id("reading", last), read))
+
+
+def _fresh_id(stem: str, last: Upload | Attempt | None) -> str:
+    """A start for the keys of controls that hold nothing yet.
+
+    Two are used in turn, because Streamlit remembers every key that a session has ever had.
+    """
+    fresh = f"{stem}B" if last and last.id == f"{stem}A" else f"{stem}A"
+    for key in st.session_state:
+        if str(key).startswith(fresh):
+            del st.session_state[key]
+    return fresh
 
 
 def _read_file(name: str, content: bytes, **overrides: Any) -> Table:
@@ -83,7 +94,9 @@ def _read(attempt: Attempt, **overrides: Any) -> None:
     log = guess_log(table, response, features)
     st.session_state.update(
         attempt=attempt._replace(table=table, problem=""),
-        upload=Upload(uuid4().hex, Dataset(table, response, tuple(features), tuple(log))),
+        upload=Upload(
+            _fresh_id("table", uploaded()), Dataset(table, response, tuple(features), tuple(log))
+        ),
         data=UPLOADED,
     )
 

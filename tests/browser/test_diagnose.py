@@ -170,3 +170,21 @@ def test_one_visitor_never_sees_anothers_table(visitor, browser, server):
     assert "4 of 47 rows" in other.text()
     assert "deliveries" not in other.page.inner_text("body")
     other.leave()
+
+
+def test_choices_made_for_one_upload_never_reach_a_later_one(visitor, tmp_path):
+    stars = pd.read_csv(STARS)
+    visitor.open()
+    for number in range(3):
+        stars[number:].to_csv(tmp_path / f"{number}.csv", index=False)
+        visitor.upload(tmp_path / f"{number}.csv")
+        visitor.press("Residuals", "tab")  # a rerun, at which the browser sends what it holds
+        assert visitor.page.locator(".xtitle").text_content() == "Fitted log.light"
+        visitor.page.get_by_text(f"How it was read: {47 - number} rows").click()
+        last_row = visitor.page.get_by_label("Last row of data")
+        assert last_row.input_value() == ""
+        visitor.choose("Response", "log.Te")
+        last_row.fill("40")
+        visitor.press("Read again")
+        visitor.choose("Response", "log.Te")
+        visitor.press("Fit", "tab")
