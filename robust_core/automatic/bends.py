@@ -1,10 +1,11 @@
-"""A quick look for a pattern in a line's residuals, which spares most tables a curve's search."""
+"""Signs of a bend in a line's residuals. They are quick to read, and spare most tables a curve."""
 
 import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import betaincc, chdtrc, ndtr
 
-from robust_core.arrays import Array
+from robust_core.arrays import Array, Mask
+from robust_core.automatic.neighbours import neighbours
 
 MIN_SPARE = 3  # rows beyond the line's coefficients
 MAX_WAVES = 24  # half periods along a feature; shorter ones show among neighbours
@@ -13,6 +14,34 @@ NEIGHBOURS = 4
 MAX_PAIRED_ROWS = 500
 JITTER = 1e-6
 ROUNDING = 1e-9  # of the response: smaller residuals are those of an exact line
+
+PATH_NEIGHBOURS = 12
+PATH_REACH = 4.0  # times the distance from the centre that holds nine in ten trusted rows
+STEP = 2.0  # from one row to the next, a departure from the line that grows faster is a jump,
+NOISE_REACH = 2.0  # counting a row nearer than this many SDs as being this far off,
+SLOPE = 1.5  # unless a quarter of the row's neighbours are this many times farther off still
+
+
+def with_gradual(Z: Array, residuals: Array, trusted: Mask) -> Mask:
+    """The trusted rows, and those that a path of neighbours leads to with no jump.
+
+    A line can fit one arm of a bend perfectly and reject the other. That arm leaves the line
+    little by little, where a group of outliers lies across a gap.
+    """
+    distance = np.linalg.norm(Z, axis=1)
+    others = ~trusted & (distance <= PATH_REACH * np.quantile(distance[trusted], 0.9))
+    near = neighbours(Z, others, PATH_NEIGHBOURS)
+    own, side = np.abs(residuals[others, None]), np.sign(residuals[others, None])
+    theirs = side * residuals[near]
+    small_step = own <= STEP * np.maximum(theirs, NOISE_REACH * residuals[trusted].std())
+    on_a_slope = np.quantile(theirs, 0.75, axis=1, keepdims=True) >= SLOPE * own
+    reached = trusted.copy()
+    for _ in range(len(near)):
+        following = (reached[near] & (small_step | on_a_slope)).any(axis=1)
+        if (following == reached[others]).all():
+            break
+        reached[others] = following
+    return reached
 
 
 def straightness(X: Array, design: Array, y: Array) -> float:

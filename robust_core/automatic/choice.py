@@ -6,9 +6,10 @@ A comparison on all the rows would reward a curve for bending towards the outlie
 import numpy as np
 
 from robust_core.arrays import MAD_TO_SD, Array, Indices, Mask
-from robust_core.automatic.bends import straightness
+from robust_core.automatic.bends import straightness, with_gradual
 from robust_core.automatic.curve.candidate import Candidate
 from robust_core.automatic.curve.model import extend, search_sample
+from robust_core.automatic.curve.points import Points
 from robust_core.automatic.curve.table import Table
 from robust_core.automatic.fit import AutomaticFit
 from robust_core.automatic.neighbours import neighbours
@@ -25,11 +26,6 @@ CLEARLY, BEYOND_DOUBT = 1.5, 3.0
 LOSS_BEND = 3.0  # noise SDs; Leclerc's loss then gives up only 5% on Gaussian noise
 MIN_RIDGE = 1e-5  # a curve that interpolates has held-out errors of 0 / 0
 FOLD_NEIGHBOURS = 2
-PATH_NEIGHBOURS = 12
-PATH_REACH = 4.0  # times the distance from the centre that holds nine in ten trusted rows
-STEP = 2.0  # from one row to the next, a departure from the line that grows faster is a jump,
-NOISE_REACH = 2.0  # counting a row nearer than this many SDs as being this far off,
-SLOPE = 1.5  # unless a quarter of the row's neighbours are this many times farther off still
 
 
 @one_thread()
@@ -39,35 +35,43 @@ def line_or_curve(X: Array, y: Array, weights: Array, line: AutomaticFit) -> Aut
     points = table.points.sample(DECIDING_ROWS)
     design, trusted = line.design[points.rows], line.trusted[points.rows]
     straight = Ridge.fit(design, points.y, points.weights * trusted)
-    compared = _with_gradual(points.Z, straight.residuals, trusted)
+    compared = with_gradual(points.Z, straight.residuals, trusted)
     screened = [trusted] if (compared == trusted).all() else [trusted, compared]
     p_value = min(straightness(points.Z[rows], design[rows], points.y[rows]) for rows in screened)
     if p_value > max(PLAIN_PATTERN, FAINT_PATTERN_ROWS / len(points)):
         return line
 
-    found = search_sample(table)
+    curve = search_sample(table)
+    sizes = _error_sizes(points, compared, (design, straight), curve)
+    needed = CLEARLY if p_value <= PLAIN_PATTERN else BEYOND_DOUBT
+    return extend(table, curve) if _advantage(sizes, points.weights[compared]) >= needed else line
+
+
+def _error_sizes(
+    points: Points, compared: Mask, line: tuple[Array, Ridge], found: Candidate
+) -> Array:
+    """The line's and the curve's held-out errors at the compared rows, shape (2, rows).
+
+    Neighbours often err together, as repeated records or successive years do. Leaving them out
+    with each row denies the curve credit for following their noise.
+    """
     smoothness = found.smoothness._replace(ridge=max(found.smoothness.ridge, MIN_RIDGE))
     curve = Candidate.of(points, smoothness, found.trusts(points))
-    # Neighbours often err together, as repeated records or successive years do. Leaving them out
-    # with each row denies the curve credit for following their noise.
     nearest = neighbours(smoothness.scaled(points.Z), compared, FOLD_NEIGHBOURS)
     folds = np.column_stack([np.flatnonzero(compared), nearest])
-    line_errors = held_out_errors(design, straight, folds)
-    curve_errors = held_out_errors(curve.basis.design(points.Z), curve.judgement.fit, folds)
-    errors = np.abs([line_errors, curve_errors]).clip(found.points.resolution)
-    needed = CLEARLY if p_value <= PLAIN_PATTERN else BEYOND_DOUBT
-    return extend(table, found) if advantage(errors, points.weights[compared]) >= needed else line
+    fits = line, (curve.basis.design(points.Z), curve.judgement.fit)
+    return np.abs([held_out_errors(*fit, folds) for fit in fits]).clip(found.points.resolution)
 
 
 def held_out_errors(design: Array, fit: Ridge, folds: Indices) -> Array:
     """For each fold, the error at its first row when the fit is made without all of its rows."""
     covariances = (design @ fit.covariance)[folds] @ design[folds].swapaxes(1, 2)
     slack = (1 + MIN_SLACK) * np.eye(folds.shape[1]) - covariances * fit.weights[folds][:, None]
-    return np.linalg.solve(slack, fit.residuals[folds][..., None])[:, 0, 0]
+    return np.linalg.solve(slack, fit.residuals[folds][..., None])[:, 0, 0].astype(float)
 
 
-def advantage(sizes: Array, weights: Array) -> float:
-    """The paired t statistic of the curve's gain, from the sizes of the line's and its errors.
+def _advantage(sizes: Array, weights: Array) -> float:
+    """The paired t statistic of the curve's gain.
 
     The loss is bounded, so no few rows decide, and a row that both miss counts for neither.
     """
@@ -76,25 +80,3 @@ def advantage(sizes: Array, weights: Array) -> float:
     gains = line_loss - curve_loss
     scatter = np.linalg.norm(weights * (gains - np.average(gains, weights=weights)))
     return float(weights @ gains / (scatter + TINY))
-
-
-def _with_gradual(Z: Array, residuals: Array, trusted: Mask) -> Mask:
-    """The trusted rows, and those that a path of neighbours leads to with no jump.
-
-    A line can fit one arm of a bend perfectly and reject the other. That arm leaves the line
-    little by little, where a group of outliers lies across a gap.
-    """
-    distance = np.linalg.norm(Z, axis=1)
-    others = ~trusted & (distance <= PATH_REACH * np.quantile(distance[trusted], 0.9))
-    near = neighbours(Z, others, PATH_NEIGHBOURS)
-    own, side = np.abs(residuals[others, None]), np.sign(residuals[others, None])
-    theirs = side * residuals[near]
-    small_step = own <= STEP * np.maximum(theirs, NOISE_REACH * residuals[trusted].std())
-    on_a_slope = np.quantile(theirs, 0.75, axis=1, keepdims=True) >= SLOPE * own
-    reached = trusted.copy()
-    for _ in range(len(near)):
-        following = (reached[near] & (small_step | on_a_slope)).any(axis=1)
-        if (following == reached[others]).all():
-            break
-        reached[others] = following
-    return reached

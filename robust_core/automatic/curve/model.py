@@ -18,12 +18,11 @@ from robust_core.objective.problem import Problem, alternate
 from robust_core.objective.threads import one_thread
 
 MIN_ROWS = 4
-SEARCH_ROWS = 600
-SEARCH_RANK = 200
+SEARCH_ROWS, SEARCH_RANK = 600, 200  # the search fits a hundred curves or more, so each is small
 GROWTH = 5  # of the rows, from one sample to the next
 RANK_GROWTH = 1.5  # and, at most, of the features that they need
-WORK_PER_ROW = 10_000
-TUNING_WORK = 250_000_000  # multiplications in one product with the largest sample's features
+# The multiplications allowed in one matrix product while tuning: a fixed sum, and more per row.
+TUNING_WORK, WORK_PER_ROW = 100_000_000, 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +30,11 @@ class CurveFit(AutomaticFit):
     """A Gaussian process with an RBF kernel, as a ridge regression on low-rank features."""
 
     # The posterior ignores the error of the tuning. With this, 95% intervals cover about 95%.
-    tuning_cost = 1.25
+    tuning_cost = 1.35
 
     table: Table
     searched: Candidate
+    """The curve of the sample that was searched."""
     features: Basis
 
     @classmethod
@@ -87,7 +87,7 @@ class CurveFit(AutomaticFit):
         curve = self.searched
         points, votes = curve.points, curve.points.votes
         bend = curve.scale * get_loss("tukey").tuning
-        lam = 2 * curve.smoothness.ridge / (bend**2 * (votes @ curve.trusted))
+        lam = 2 * curve.smoothness.ridge / (bend**2 * float(votes @ curve.trusted))
         problem = Problem(curve.basis.design(points.Z), points.y, "tukey", lam, bend, votes)
         return problem, alternate(problem, curve.judgement.fit.coef).theta
 
@@ -122,8 +122,8 @@ def extend(table: Table, searched: Candidate) -> CurveFit:
 
     More rows show finer detail, so the tuning goes on for as long as it is affordable.
     """
-    curve, found = searched, searched.points
-    points = replace(table.points, precision=found.precision, horizon=found.horizon)
+    precision, horizon = searched.points.precision, searched.points.horizon
+    curve, points = searched, replace(table.points, precision=precision, horizon=horizon)
     while (done := len(curve.points)) < len(points):
         rank = min(RANK_GROWTH * curve.basis.rank, points.max_rank)
         size = min(GROWTH * done, _affordable(rank, len(points)), len(points))
@@ -131,9 +131,8 @@ def extend(table: Table, searched: Candidate) -> CurveFit:
             break
         sample = points.sample(size)
         trusted = curve.trusts(sample)
-        curve = Candidate.judged(
-            sample, best_smoothness(sample[trusted], curve.smoothness), trusted
-        )
+        smoothness = best_smoothness(sample[trusted], curve.smoothness)
+        curve = Candidate.judged(sample, smoothness, trusted)
     table = replace(table, points=points)
     return CurveFit.of(table, searched, curve.smoothness, curve.trusts(points))
 

@@ -41,8 +41,8 @@ class Points:
         return len(self.y)
 
     def __getitem__(self, which: Mask | Indices) -> Self:
-        Z, y, weights, rows = (each[which] for each in (self.Z, self.y, self.weights, self.rows))
-        return replace(self, Z=Z, y=y, weights=weights, rows=rows)
+        Z, y, weights = self.Z[which], self.y[which], self.weights[which]
+        return replace(self, Z=Z, y=y, weights=weights, rows=self.rows[which])
 
     @property
     def resolution(self) -> float:

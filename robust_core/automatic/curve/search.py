@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from robust_core.arrays import Mask
+from robust_core.arrays import Array, Mask
 from robust_core.automatic.curve.basis import Smoothness
 from robust_core.automatic.curve.candidate import Candidate
-from robust_core.automatic.curve.evidence import best_smoothness, deviance
+from robust_core.automatic.curve.evidence import deviance
 from robust_core.automatic.curve.points import Points
 from robust_core.automatic.curve.start import FIRST_RIDGE, core, first_trials, start_residuals
 from robust_core.automatic.curve.warp import Warp
@@ -16,20 +16,18 @@ GENEROUS = 5.0  # S-scales
 STIFFENING = (1, 2)  # a stiffer curve bridges a stretch where the outliers are the majority
 QUARTILES = [0.25, 0.5, 0.75]
 ALIKE = 0.02  # starts that differ on no more than this share of the rows share a tuning
+PROMISING = 3.0  # a trial whose deviance is this near the best, untuned, may well beat it
 STRETCH_NEIGHBOURS = 6  # so many rejected rows side by side are seldom chance
 LONELY = 1 / 3  # a row with more leverage can bend the tuning to suit itself
 SURPRISING = 2.0  # SDs
+SELF_FITTED = 0.9  # the leverage of a row that no other row vouches for
+MAX_SELF_FITTED = 4
 
 
 def search(points: Points) -> Candidate:
     """The likeliest of the accounts that a handful of robust starts lead to."""
     trials = first_trials(points)
-    best = _restarted(_first_guess(points, trials))
-    # Robust starts follow the majority, so on a flat baseline they cut straight through a peak.
-    if (stretches := _stretches(points, ~best.trusted)).any():
-        trusted = best.trusted | stretches
-        start = min(trials, key=lambda trial: deviance(points[trusted], trial)[0])
-        best = _likeliest([best, Candidate.tuned(points, start, trusted)])
+    best = _retried(_restarted(_first_guess(points, trials)), trials)
     if warp := Warp.fit(points.Z, best.trusted):
         start = trials[1]._replace(warp=warp)
         best = _likeliest([best, Candidate.tuned(points, start, best.trusted)])
@@ -42,18 +40,24 @@ def reconsidered(curve: Candidate, lonely: Mask, lenience: float = 0) -> Candida
     Such a row tends to confirm the first verdict on it: in the fit it gets a tuning that excuses
     it, and out of the fit one that cannot reach it. Trusting one earns the log odds `lenience`.
     """
-    rivals, credit = [curve], lenience * lonely * curve.points.votes
-    for trusted in (
-        curve.trusted | lonely,
-        curve.trusted & ~(lonely & (curve.surprise > SURPRISING)),
-    ):
-        if (trusted != curve.trusted).any() and trusted.mean() > 0.5:
-            rivals.append(Candidate.tuned(curve.points, curve.smoothness, trusted))
-    return max(rivals, key=lambda one: one.log_posterior + credit @ one.trusted)
+    surprising = lonely & (curve.surprise > SURPRISING)
+    rivals = [curve] + [
+        Candidate.tuned(curve.points, curve.smoothness, trusted)
+        for trusted in (curve.trusted | lonely, curve.trusted & ~surprising)
+        if (trusted != curve.trusted).any() and trusted.mean() > 0.5
+    ]
+    return _likeliest(rivals, lenience * lonely * curve.points.votes)
 
 
-def _likeliest(rivals: list[Candidate]) -> Candidate:
-    return max(rivals, key=lambda rival: rival.log_posterior)
+def _likeliest(rivals: list[Candidate], credit: Array | float = 0.0) -> Candidate:
+    """The first, or a likelier one that does not just bend to each of many rows in turn."""
+
+    def bends(rival: Candidate) -> int:
+        added = rival.trusted & ~rivals[0].trusted
+        return int(np.sum(added & (rival.judgement.leverage > SELF_FITTED)))
+
+    honest = [rival for rival in rivals if bends(rival) <= MAX_SELF_FITTED]
+    return max(honest, key=lambda rival: rival.log_posterior + np.sum(credit * rival.trusted))
 
 
 def _first_guess(points: Points, trials: list[Smoothness]) -> Candidate:
@@ -76,6 +80,19 @@ def _restarted(guess: Candidate) -> Candidate:
             start = Candidate.judged(points, smoothness, core(residuals, points.resolution))
             rivals = _with_rival(rivals, start.trusted)
     return _likeliest(rivals)
+
+
+def _retried(curve: Candidate, trials: list[Smoothness]) -> Candidate:
+    """Tunes afresh where that looks promising, giving whole rejected stretches another chance.
+
+    Robust starts follow the majority, so on a flat baseline they cut straight through a peak.
+    """
+    trusted = curve.trusted | _stretches(curve.points, ~curve.trusted)
+    inside = curve.points[trusted]
+    current, *costs = (deviance(inside, each)[0] for each in (curve.smoothness, *trials))
+    if min(costs) > current + PROMISING and (trusted == curve.trusted).all():
+        return curve
+    return _likeliest([curve, Candidate.tuned(curve.points, trials[np.argmin(costs)], trusted)])
 
 
 def _with_rival(rivals: list[Candidate], trusted: Mask) -> list[Candidate]:

@@ -10,7 +10,7 @@ from robust_core.automatic.curve.points import Points
 from robust_core.automatic.line.ties import resolution
 from robust_core.automatic.units import standardised
 
-DESIGN_CELLS = 25_000_000  # rows times features: 200 MB
+DESIGN_CELLS = 20_000_000  # rows times features: 160 MB
 RANKS = (40, 400)  # the limits on the number of features, whatever the rows
 
 
