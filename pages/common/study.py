@@ -19,6 +19,7 @@ from robust_core.studies.summary import legend, results_csv, summary_table
 # All visitors share these processes, a fit at a time. With one, joblib would use the server's own.
 WORKERS = min(max(joblib.cpu_count(), 2), 4)
 REDRAW_SECONDS = 2.0
+DRAWING_SHARE = 0.1  # of the time, at most: a large chart is drawn in the server that all share
 
 
 @dataclass(frozen=True)
@@ -120,9 +121,9 @@ def _advance(attempt: Attempt, plan: Plan, status: DeltaGenerator, results: Delt
     def watch() -> None:
         nonlocal due
         show_progress()
-        if time.monotonic() >= due:
+        if (began := time.monotonic()) >= due:
             _show_results(results, plan, run, key=f"results_{next(frames)}")
-            due = time.monotonic() + REDRAW_SECONDS
+            due = began + max(REDRAW_SECONDS, (time.monotonic() - began) / DRAWING_SHARE)
 
     show_progress()
     try:
