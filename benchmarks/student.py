@@ -4,6 +4,7 @@ Thirty real browsers would use up this machine's cores, where a class brings its
 """
 
 import time
+from contextlib import ExitStack
 from urllib.parse import urljoin
 
 import requests
@@ -19,7 +20,9 @@ class Student:
     def __init__(self, url: str, link: str = "") -> None:
         self.url = url
         self.page, _, self.query = link.partition("?")
-        self.socket = connect(f"ws{url.removeprefix('http')}/_stcore/stream", max_size=None)
+        self.connection = ExitStack()
+        address = f"ws{url.removeprefix('http')}/_stcore/stream"
+        self.socket = self.connection.enter_context(connect(address, max_size=None))
         self.ids: dict[str, str] = {}  # of the widgets, by label
         self.states: dict[str, WidgetState] = {}
         self.session = self.text = ""
@@ -65,7 +68,7 @@ class Student:
                 return time.perf_counter() - start
 
     def leave(self) -> None:
-        self.socket.close()
+        self.connection.close()
 
     def _ask(self, *triggers: WidgetState) -> None:
         widgets = {"widgets": [*self.states.values(), *triggers]}
