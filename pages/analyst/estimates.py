@@ -16,13 +16,13 @@ from robust_core.tables.wording import listed
 
 _COEFFICIENT_COLUMNS = {
     "coefficient": ("Robust fit", "%.4g"),
+    "least_squares": ("Least squares", "%.4g"),
+    "moved": ("Moved by", "%+.3g"),
     "std_error": ("Std. error", "%.3g"),
     "lower": ("95% from", "%.4g"),
     "upper": ("95% to", "%.4g"),
     "p_value": ("p-value", "%.2g"),
-    "least_squares": ("Least squares", "%.4g"),
-    "moved": ("Moved by", "%+.3g"),
-    "moved_in_errors": ("In std. errors", "%+.1f"),
+    "moved_in_errors": ("Moved by, in std. errors", "%+.1f"),
 }
 
 
@@ -40,7 +40,7 @@ def show_coefficients(diagnosis: Diagnosis) -> None:
         name: st.column_config.NumberColumn(label, format=digits)
         for name, (label, digits) in _COEFFICIENT_COLUMNS.items()
     }
-    st.dataframe(table, column_config=columns, placeholder="")
+    st.dataframe(table.filter(columns), column_config=columns, placeholder="")
     st.caption(
         "Each coefficient is the change in the response for one unit of its feature. “Moved by” "
         "is how far the flagged rows had pulled it in least squares."

@@ -238,6 +238,11 @@ def _check_size(usable: int, rows: int, encodings: dict[str, Encoding]) -> None:
     width, widest = sum(widths.values()), max(widths, key=widths.__getitem__)
     check_limit(width, MAX_FEATURES, "features, counting one for each level of a category")
     check_limit(usable * width, MAX_CELLS, "cells, counting a column for each level of a category")
+    if widths[widest] + 1 == usable:
+        raise ValueError(
+            f"“{widest}” cannot be a feature: it is text that differs on every row. If it stands "
+            "for an order or a time, write it as numbers or dates."
+        )
     if usable < (needed := width + 1 + _SPARE_ROWS):
         left_out = f" ({counted(rows - usable)} left out)" if usable < rows else ""
         advice = f"“{widest}” alone takes {widths[widest]}" if widths[widest] > 1 else ""

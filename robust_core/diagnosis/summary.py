@@ -94,7 +94,7 @@ def coefficient_table(assessment: Assessment, least_squares: Line) -> pd.DataFra
 
 def _pull(assessment: Assessment, coefficients: pd.DataFrame) -> list[str]:
     """A sentence on the flagged rows' largest effect on a slope, if that matters."""
-    if assessment.line is None or not assessment.automatic:
+    if assessment.line is None or not (assessment.automatic and assessment.outlier.any()):
         return []
     design = assessment.design
     ordered = [name for name, each in design.encodings.items() if not isinstance(each, Category)]

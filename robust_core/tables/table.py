@@ -1,5 +1,6 @@
 """A table ready for analysis, with the record of how it was read."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -71,6 +72,10 @@ class Table:
         read: Any = None
         if kind.kind in "iuf":
             decimal, prefix, suffix = self.format_of(column)
+            # The file writes a thousand that way, but our own sentences write one that way.
+            if decimal == "," and re.fullmatch(r"\s*-?[1-9]\d{0,2}\.\d{3}\s*", value):
+                readings = f"{value.replace('.', '')} or {value.replace('.', ',')}"
+                raise ValueError(f"{value} {AMBIGUOUS} in “{column}”: write {readings}.")
             style = NumberStyle((prefix + suffix).strip(), decimal, two_way=None, bare=False)
             (read,) = parse_numbers(cell, style, decimal).tolist()
         elif pd.api.types.is_datetime64_dtype(kind):

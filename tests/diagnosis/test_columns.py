@@ -132,7 +132,11 @@ def test_a_constant_feature_is_dropped_with_a_note_and_costs_no_rows(parcels):
         ({"cost": 3.0}, {}, "“cost” is constant"),
         ({"km": np.nan}, {"features": ["kg", "km"]}, "Every value of “km” is missing"),
         ({"km": [1, 2] + [None] * 118}, {"features": ["km"]}, "Too few rows.*“km” is missing"),
-        ({"tag": [f"t{n}" for n in range(120)]}, {"features": ["tag"]}, "Too few rows.*“tag”"),
+        (
+            {"tag": [f"t{n}" for n in range(120)]},
+            {"features": ["tag"]},
+            "“tag” cannot be a feature: it is text",
+        ),
     ],
 )
 def test_refusals_name_the_cause_and_the_column(parcels, change, arguments, message):

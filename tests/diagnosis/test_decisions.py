@@ -178,3 +178,9 @@ def test_typed_values_are_read_as_the_file_is(parcels, decimal, column, typed, v
     diagnosis = diagnose(table, "cost", ["kg"], decisions=[Decision(5, "correct", column, typed)])
     assert diagnosis.changes().at[5, "new"] == value
     assert diagnosis.predict({"kg": "12,5"}) == diagnosis.predict({"kg": 12.5})
+
+
+def test_a_typed_point_that_may_mark_thousands_is_refused(parcels):
+    table = read_pasted(parcels.to_csv(sep=";", decimal=",", index=False))
+    with pytest.raises(ValueError, match="write 1001 or 1,001"):
+        diagnose(table, "cost", decisions=[Decision(5, "correct", "cost", "1.001")])

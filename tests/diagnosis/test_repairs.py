@@ -243,3 +243,13 @@ def test_no_value_is_estimated_for_a_feature_that_has_no_effect(parcels):
     parcels.loc[ROW, "built"] = -999
     reason = diagnose(parcels, "cost").rows.at[ROW, "reason"]
     assert reason == "built is -999, a placeholder for a missing value"
+
+
+def test_units_that_no_name_hints_at_are_not_offered_as_guesses(parcels):
+    frame = parcels.set_axis(["group", "a", "b", "y"], axis="columns")
+    for factor in (1.6, 2.2, 2.5, 3.3):
+        rows = diagnose(
+            frame.assign(y=frame.y.mask(frame.index == ROW, factor * frame.y)), "y"
+        ).rows
+        reason = rows.at[ROW, "reason"]
+        assert "instead of" not in reason or not ("Perhaps" in reason or "Several" in reason)

@@ -295,3 +295,11 @@ def test_overrides_choose_the_rows(overrides, rows):
     table = read_pasted(f"Title\n{CLEAN}Total,104.5,246\nSource: us\n", **overrides)
     assert table.file_rows.tolist() == rows
     assert table.overrides.chosen() == overrides
+
+
+@pytest.mark.parametrize("remarks", [["<LOD"], ["<LOD", "<0.5"], ["<0.1", "<0.2", "<0.5"]])
+def test_readings_below_the_limit_at_the_top_are_not_a_header(remarks):
+    signals = [*remarks, 10.2, 20.1, 39.7, 60.5, 80.1, 99.8, 120.3]
+    table = read_pasted("conc,signal\n" + "".join(f"{n},{s}\n" for n, s in enumerate(signals)))
+    assert list(table.frame["conc"]) == list(range(len(signals)))
+    assert [cell.text for cell in table.stray] == remarks

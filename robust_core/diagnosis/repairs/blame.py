@@ -19,6 +19,7 @@ _WORTH_A_MENTION = 0.25  # the probability below which even the likeliest repair
 # suggestion: to change the wrong cell spoils a right one, and hides the fault for good.
 _CONTENDER = 0.025
 _MOST_CONTENDERS = 3
+_RARE_SLIP = 0.005  # of a column's faults, as is a unit that its name does not hint at
 _TELLING_EFFECT = 2.0  # standard deviations of the noise, across a feature's range
 
 
@@ -124,6 +125,8 @@ class _Writer:
         elif repairs and repairs[0].probability >= CONFIDENT:
             fault = contenders[0][0]
             return Blame(repairs[0].sentence, fault.columns[0], repairs, self._cause(fault, row))
+        repairs = tuple(repair for fault, repair in contenders if self._credible(fault, repair))
+        repairs = repairs[:_MOST_CONTENDERS]
         if len(repairs) > 1:
             options = "; or ".join(repair.sentence for repair in repairs)
             return Blame(f"Several repairs fit. Either {options}", column, repairs)
@@ -136,6 +139,11 @@ class _Writer:
         wrong = off if column == self.design.response else f"{column} looks wrong"
         would_fit = self._roughly(column, fitting)
         return Blame(f"{wrong}, but no usual slip explains it{would_fit}", column)
+
+    def _credible(self, fault: Fault, repair: Repair) -> bool:
+        """Some odd unit mends almost any row, so a rare slip is mentioned only if it is likely."""
+        rare = fault.kind is Kind.SLIP and fault.share * len(self.design.columns) < _RARE_SLIP
+        return not rare or repair.probability >= CONFIDENT
 
     def _cause(self, fault: Fault, row: int) -> str:
         column = fault.columns[0]

@@ -131,12 +131,12 @@ def _is_stray_under(line: Line, above: Line, shape: Shape) -> bool:
 
 
 def _belongs_under(line: Line, above: Line, shape: Shape) -> bool:
-    """Whether `above` is the header, and `line` its units or a first row with stray words."""
+    """Whether `above` is the header, and `line` its units or an early row with stray words."""
     prose = any(cell.endswith(":") for cell in above.cells) or above.cells[0].startswith("# ")
     apart = line.row > above.row + 1 or shape.values(above) > shape.values(line)
     if prose or apart or _overhangs(above, line, shape):
         return False
-    fitting = shape.values(line) > 0 and not shape.values(above)
+    fitting = shape.values(line) > 0 and (not shape.values(above) or line.kinds == above.kinds)
     return line.filled & shape.core <= above.filled and (fitting or _are_units(line, above, shape))
 
 

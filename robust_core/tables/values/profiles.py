@@ -69,7 +69,8 @@ def _prevail(values: list[str], filled: list[str]) -> bool:
     if others <= max(1, STRAY_SHARE * len(filled)):
         return len(values) > others
     distinct = set(values)
-    words = set(filled) - distinct
+    # "<0.5", "<LOD" and ">100" are one remark: out of range.
+    words = {"<" if text[0] in "<>≤≥" else text for text in set(filled) - distinct}
     return len(distinct) >= max(VARIED_VALUES, VALUES_PER_WORD * len(words))
 
 
