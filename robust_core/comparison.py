@@ -24,10 +24,10 @@ METHODS = {"relax": "Relax and round", "alternate": "Alternate only", "gm": "Ker
 AUTOMATIC = "automatic"
 RIVALS = {AUTOMATIC: "Automatic fit", **METHODS} | {name: LOSSES[name].label for name in LOSSES}
 
-# A control must be answered at once, so a choice is fitted on few features and against the clock.
+# A control must be answered at once, so a choice is fitted on few features and with little effort.
 INTERACTIVE_RANK = 60
-HURRIED_SECONDS = 0.2
-HURRIED_ROWS_PER_SECOND = 50_000  # a long table gets longer
+HURRIED_SECONDS = 0.1
+HURRIED_ROWS_PER_SECOND = 100_000  # a long table gets longer
 REJECTED_BELOW = 0.5
 _TEST_ROWS = 2_000
 
@@ -89,10 +89,10 @@ class Choice:
 
 
 def hurried(estimator: PenalisedRegressor, rows: int) -> PenalisedRegressor:
-    """The estimator with little time to relax: enough for a good fit, if not for the best R1."""
+    """The estimator with a small relaxation: enough for a good fit, if not for the best R1."""
     if estimator.get_params().get("method") != "relax":
         return estimator
-    return clone(estimator).set_params(time_limit=HURRIED_SECONDS + rows / HURRIED_ROWS_PER_SECOND)
+    return clone(estimator).set_params(effort=HURRIED_SECONDS + rows / HURRIED_ROWS_PER_SECOND)
 
 
 class Fitted(NamedTuple):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from pages.common.layout import IN_LINK, IN_SESSION
 from pages.common.state import Result, workspace
@@ -30,8 +31,13 @@ def choice() -> Choice:
     return st.session_state.get("model_choice", _DEFAULT)
 
 
+def control_card(column: DeltaGenerator) -> DeltaGenerator:
+    """Its controls stack in a narrow column, and pair up on a phone to leave the chart in view."""
+    return column.container(border=True, horizontal=True)
+
+
 def model_controls() -> Choice:
-    """Draw the model's controls, one under another, and return what they choose."""
+    """Draw the model's controls, and return what they choose."""
     method = st.selectbox(
         "Method",
         METHODS,
@@ -173,7 +179,7 @@ def hurried_model() -> PenalisedRegressor:
 def chosen_model() -> PenalisedRegressor:
     """The chosen model, fitted to the shared data, with the time that its bounds need."""
     design, model = workspace().design, hurried_model()
-    was_hurried = model.get_params().get("time_limit") is not None
+    was_hurried = model.get_params().get("effort") is not None
     if was_hurried and model.relaxed_ is not None and not model.relaxed_.converged:
         bar = st.progress(0.0, "Tightening the bound…")
         model = chosen_estimator().fit(design.X, design.y, progress=bar.progress)

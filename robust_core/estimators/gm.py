@@ -6,13 +6,14 @@ from typing import Literal, Self
 import numpy as np
 
 from robust_core.arrays import Array
-from robust_core.estimators.penalised import PenalisedRegressor, Progress, Setting
+from robust_core.estimators.penalised import PenalisedRegressor, Setting
 from robust_core.kernels import GramFunction
 from robust_core.models.hat import Hat, leverage_weights
 from robust_core.models.starts import sheltered_starts
 from robust_core.objective.losses import Loss
 from robust_core.objective.problem import Problem, alternate
 from robust_core.relaxation import Solution, solve
+from robust_core.relaxation.clock import Progress
 
 _NO_BOUND = "The GM-estimator reweights from a start and relaxes nothing, so it has no lower bound."
 

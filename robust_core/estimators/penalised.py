@@ -3,7 +3,6 @@
 import copy
 import math
 from abc import abstractmethod
-from collections.abc import Callable
 from dataclasses import replace
 from numbers import Real
 from typing import ClassVar, Literal, Self
@@ -19,8 +18,8 @@ from robust_core.models.tuning import Tuning, fit_pilot
 from robust_core.objective.losses import Loss, get_loss
 from robust_core.objective.problem import Problem, alternate
 from robust_core.relaxation import Solution
+from robust_core.relaxation.clock import Progress
 
-Progress = Callable[[float], object]
 Setting = float | Literal["auto"]
 
 

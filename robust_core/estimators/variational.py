@@ -3,12 +3,13 @@
 from typing import Literal
 
 from robust_core.arrays import Array
-from robust_core.estimators.penalised import PenalisedRegressor, Progress, Setting
+from robust_core.estimators.penalised import PenalisedRegressor, Setting
 from robust_core.kernels import GramFunction
 from robust_core.models.starts import sheltered_starts
 from robust_core.objective.losses import Loss
 from robust_core.objective.problem import Problem
 from robust_core.relaxation import Solution, solve
+from robust_core.relaxation.clock import Progress
 
 
 class VariationalRegressor(PenalisedRegressor):
@@ -48,6 +49,9 @@ class VariationalRegressor(PenalisedRegressor):
         For the trimmed loss, the rows to keep: a count, or as a float their share (0.75).
     time_limit
         Seconds after which the search stops, with valid bounds. The default is the solver's.
+    effort
+        Size the relaxation for this many seconds on a nominal machine. Less may loosen R1, but
+        unlike a short `time_limit` it gives the same fit however busy the machine is.
 
     Attributes
     ----------
@@ -90,6 +94,7 @@ class VariationalRegressor(PenalisedRegressor):
         max_rank: int | None = None,
         keep: float | None = None,
         time_limit: float | None = None,
+        effort: float | None = None,
     ) -> None:
         self.loss = loss
         self.kernel = kernel
@@ -104,8 +109,11 @@ class VariationalRegressor(PenalisedRegressor):
         self.max_rank = max_rank
         self.keep = keep
         self.time_limit = time_limit
+        self.effort = effort
 
     def _solve(self, problem: Problem, X: Array, progress: Progress | None) -> Solution:
         searching = self.method == "relax" and not problem.loss.convex
         starts = sheltered_starts(problem, X, self.recipe_.kernel) if searching else ()
-        return solve(problem, self.method, self.solver, self.time_limit, starts, progress)
+        return solve(
+            problem, self.method, self.solver, self.time_limit, starts, progress, self.effort
+        )

@@ -1,6 +1,6 @@
 """The relaxation's bounds as the regularisation varies."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 from robust_core.arrays import Array
 from robust_core.objective.problem import Problem
 from robust_core.relaxation import solve
+from robust_core.relaxation.clock import Progress
 
 MULTIPLES = np.logspace(-2, 2, 9)
 _SECONDS_EACH = 1.5
@@ -17,7 +18,7 @@ _SECONDS_EACH = 1.5
 def bounds_path(
     problem: Problem,
     starts: Sequence[Array] = (),
-    progress: Callable[[float], object] = lambda share: None,
+    progress: Progress = lambda share: None,
 ) -> pd.DataFrame:
     """`r1`, `r2`, `r3` and `gap`, indexed by λ from a hundredth to 100 times the problem's own."""
     lams, rows = problem.lam * MULTIPLES, []

@@ -1,17 +1,24 @@
 """The time that a solve may take, and its reports of progress."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+Progress = Callable[[float], object]
+
 
 @dataclass(frozen=True)
 class Clock:
-    """`seconds` counted from `began`. `progress` is told the seconds gone at each look."""
+    """`seconds` counted from `began`. `progress` is told the seconds gone at each look.
+
+    Work whose size can be chosen is planned for `effort` seconds, if those are fewer.
+    """
 
     seconds: float
-    progress: Callable[[float], object] | None = None
+    progress: Progress | None = None
+    effort: float = math.inf
     began: float = field(default_factory=lambda: time.monotonic())
 
     def share(self, share: float) -> Self:

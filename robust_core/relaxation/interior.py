@@ -35,7 +35,8 @@ class _Direction(NamedTuple):
 def relax_by_dual(problem: Problem, clock: Clock) -> Relaxation:
     """The relaxation's solution, or the best valid bound that the clock allows."""
     rows, features = int(np.count_nonzero(problem.weights)), problem.features.shape[1]
-    system, rank = choose_system(rows, features, _STEP_FLOPS_PER_SECOND * clock.seconds)
+    flops = _STEP_FLOPS_PER_SECOND * min(clock.seconds, clock.effort)
+    system, rank = choose_system(rows, features, flops)
     # On extreme data a step may overflow. That only ends the search: every point gives a bound.
     with np.errstate(all="ignore"):
         saddle = Saddle.of(problem, rank)

@@ -1,6 +1,6 @@
 """Relax, round and re-optimise (Yu, Aslan and Schuurmans, 2012), and the bounds that result."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ from robust_core.arrays import Array
 from robust_core.objective.problem import Problem, Stage
 from robust_core.objective.threads import one_thread
 from robust_core.relaxation.certificate import Relaxation, certificate_json
-from robust_core.relaxation.clock import Clock
+from robust_core.relaxation.clock import Clock, Progress
 from robust_core.relaxation.conic import relax_by_cvxpy
 from robust_core.relaxation.interior import relax_by_dual
 from robust_core.relaxation.restarts import best_alternation, plain_fit, reoptimise
@@ -72,18 +72,21 @@ def solve(
     solver: str = "dual",
     time_limit: float | None = None,
     starts: Iterable[Array] = (),
-    progress: Callable[[float], object] | None = None,
+    progress: Progress | None = None,
+    effort: float | None = None,
 ) -> Solution:
     """Minimise the problem's objective.
 
     `method="relax"` is the paper's estimator; `"alternate"` is its local baseline, from the fit
     that trusts every row. Either also tries the coefficients in `starts`, and ends no worse than
     any of them. Once `time_limit` seconds have passed, only the steps that a valid result needs
-    are taken. `progress` is called often, with the share of that time used.
+    are taken. `progress` is called often, with the share of that time used. `effort` sizes the
+    relaxation for that many seconds on a nominal machine, so its result is the same on a busy one.
     """
-    _check(problem, method, solver, time_limit)
+    _check(problem, method, solver, (time_limit, effort))
     seconds = time_limit or TIME_LIMITS[solver]
-    clock = Clock(seconds, progress and (lambda elapsed: progress(min(elapsed / seconds, 1.0))))
+    report = progress and (lambda elapsed: progress(min(elapsed / seconds, 1.0)))
+    clock = Clock(seconds, report, effort or seconds)
 
     if (note := _no_relaxation(problem, method)) is None:
         relaxed = SOLVERS[solver](problem, clock.share(_RELAXING_SHARE))
@@ -102,13 +105,14 @@ def solve(
     return Solution(problem, None, None, final, note)
 
 
-def _check(problem: Problem, method: str, solver: str, time_limit: float | None) -> None:
+def _check(problem: Problem, method: str, solver: str, times: Iterable[float | None]) -> None:
     if method not in METHODS:
         raise ValueError(f"Unknown method {method!r}. Choose {' or '.join(METHODS)}.")
     if solver not in SOLVERS:
         raise ValueError(f"Unknown solver {solver!r}. Choose {' or '.join(SOLVERS)}.")
-    if time_limit is not None and not time_limit > 0:
-        raise ValueError(f"The time limit must be a positive number of seconds, not {time_limit}.")
+    for seconds in times:
+        if seconds is not None and not seconds > 0:
+            raise ValueError(f"A time limit or effort must be over 0 seconds, not {seconds}.")
     if max(np.abs(problem.y).max(), np.abs(problem.features).max()) > _RANGE * problem.scale:
         raise ValueError(
             f"Some values are over {_RANGE:g} times the scale, too large to compute with. "
