@@ -9,7 +9,7 @@ const DASHES_PX = {
   dashdot: [9, 3, 3, 3],
   longdashdot: [15, 6, 3, 6],
 };
-const OUTLINES = { circle: "circle()", "triangle-up": "polygon(50% 0, 100% 100%, 0 100%)" };
+const OUTLINES = { circle: "circle()", diamond: "polygon(50% 0, 100% 50%, 50% 100%, 0 50%)" };
 
 // Streamlit's own charts overwrite window.Plotly, so we keep the copy that app.py serves.
 const plotly = (window.ownPlotly ??= import(new URL("vendor/plotly.js", document.baseURI)).then(

@@ -8,6 +8,7 @@ import streamlit as st
 from pages.common.layout import IN_LINK, IN_SESSION, chart, heading, open_tab
 from pages.common.model import (
     ADOPT,
+    control_card,
     features_shown,
     hurried_model,
     model_controls,
@@ -77,8 +78,9 @@ def show_scores(data: Workspace, fits: list[Fitted], settings: Hashable) -> None
     table = data.memo("scores", settings, lambda: scores(fits, X, y, data.sample), "Scoring")
     digits = st.column_config.NumberColumn(format="%.3g")
     st.dataframe(table, hide_index=True, column_config={"Error": digits, "Median miss": digits})
+    units = ", in natural logarithms" if data.response in data.log else ""
     measure = (
-        "The median miss is the typical distance of a row from the fit."
+        f"The median miss is the typical distance of a row from the fit{units}."
         if data.sample is None
         else "The error is the root mean square distance from the truth, on fresh inputs."
     )
@@ -108,7 +110,7 @@ def show_loss(data: Workspace, choice: Choice) -> None:
 heading("Fit", "How does the fit change with the loss, the kernel and the method?")
 data = data_sidebar()
 card, view = st.columns([1, 3], gap="medium")
-with card.container(border=True):
+with control_card(card):
     choice = model_controls()
     st.toggle(
         "Use on Diagnose",

@@ -10,7 +10,7 @@ from robust_core.relaxation import Bounds
 
 OBJECTIVE = "Objective (lower is better)"
 STAGES = {  # how each stage is marked, in every figure
-    "relaxed": {"color": theme.OTHER_FITS[2], "symbol": "triangle-up"},
+    "relaxed": {"color": theme.OTHER_FITS[2], "symbol": "diamond"},
     "rounded": {"color": theme.OTHER_FITS[0], "symbol": "square"},
     "final": {"color": theme.ROBUST, "symbol": "circle"},
 }

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from robust_core.comparison import REJECTED_BELOW
 from robust_core.estimators.penalised import PenalisedRegressor
 from robust_core.figures import theme
 from robust_core.figures.bounds import STAGES
 from robust_core.figures.models import Scene, curves_figure
-from robust_core.figures.panels import side_by_side
+from robust_core.figures.panels import REGULAR_ROWS_IN_ALL, side_by_side
 from robust_core.figures.rows import Markers, thin
 from robust_core.proof.guarantee import RowClasses
 from robust_core.relaxation import Solution
@@ -26,7 +27,7 @@ def stages_figure(model: PenalisedRegressor, scene: Scene, feature: str) -> go.F
     for stage in _TITLES:
         fit = scene.fits[0]._replace(label="Fit", predict=partial(model.predict, stage=stage))
         staged = replace(scene, fits=[fit], weights=getattr(model.solution_, stage).eta)
-        panels.append(curves_figure(staged, [feature]))
+        panels.append(curves_figure(staged, [feature], len(_TITLES)))
     return side_by_side(panels, height=290, titles=list(_TITLES.values()), shared_y=True)
 
 
@@ -35,7 +36,7 @@ def weights_figure(solution: Solution, names: pd.Series) -> go.Figure:
     relaxed, final = (solution.relaxed or solution.final).eta, solution.final.eta
     figure = theme.new_figure("Rows, in order of their relaxed weight", "Weight η", height=280)
     rank = np.argsort(np.argsort(relaxed)) + 1
-    rows = np.flatnonzero(thin(figure, keep=final < 0.5))
+    rows = np.flatnonzero(thin(figure, final < REJECTED_BELOW, REGULAR_ROWS_IN_ALL // 2))
     for name, stage, eta in (
         ("Relaxed and rounded", "relaxed", relaxed),
         ("Final", "final", final),

@@ -26,10 +26,11 @@ _MOST_LINES = 40
 def by_row_figure(design: Design, kinds: Mapping[str, Array]) -> go.Figure:
     """One panel for each named kind of leverage, all on one scale."""
     numbers = design.table.file_rows[design.positions]
-    top = 1.06 * max(leverage.max() for leverage in kinds.values())
     panels = []
     for leverage in kinds.values():
-        panel = theme.new_figure("Row", _LEVERAGE).update_yaxes(range=[0, top])
+        panel = theme.new_figure("Row", _LEVERAGE).update_yaxes(
+            rangemode="tozero", exponentformat="power"
+        )
         cutoff = high_leverage(leverage)
         _add_rows(
             panel, Markers(design.row_names, numbers, leverage), leverage > cutoff, len(kinds)

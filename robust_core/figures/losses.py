@@ -14,7 +14,7 @@ _WIDEST_RESIDUAL = 3.0  # in scales: every loss has bent by then
 def loss_figure(loss: Loss) -> go.Figure:
     """The loss beside least squares. A convex loss has no penalty, and shows its IRLS weight."""
     r = np.linspace(-_WIDEST_RESIDUAL, _WIDEST_RESIDUAL, 801)
-    squares, residual = LOSSES["l2"], "Residual r / scale"
+    squares, residual = LOSSES["l2"], "Residual r / σ"
     weight = "IRLS weight" if loss.convex else "Weight η(r)"
     panels = {
         "Loss ρ(r)": _panel(loss, residual, r, loss.rho(r), squares.rho(r)),

@@ -9,12 +9,13 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from robust_core.arrays import Array, Mask
-from robust_core.comparison import REJECTED_BELOW, Fitted
+from robust_core.comparison import Fitted
 from robust_core.datasets import Sample
 from robust_core.diagnosis import Design
 from robust_core.diagnosis.encodings import Category
 from robust_core.diagnosis.partial import partial_residuals
 from robust_core.figures import theme
+from robust_core.figures.moving import OTHER_LINES, STYLES
 from robust_core.figures.panels import REGULAR_ROWS_IN_ALL, side_by_side
 from robust_core.figures.rows import Markers, add_weighted_rows, thin
 from robust_core.figures.slices import Slice, axis, shown, span
@@ -53,19 +54,19 @@ class Scene:
         """From back to front, which is from broad to thin, so that equal fits all stay visible."""
         chosen, *rivals = self.fits
         if (sample := self.sample) is not None:
-            line = {"color": theme.faded(theme.TRUTH, 0.55), "width": 8}
-            yield _Curve("Truth", lambda X: sample.truth(X.to_numpy()), line)
-        yield _Curve(chosen.label, chosen.predict, {"color": theme.ROBUST, "width": 3.5})
-        spare = iter(zip(theme.OTHER_FITS, theme.DASHES, strict=True))
-        for rival in rivals:
-            colour, dash = (theme.LEAST_SQUARES, "dash") if rival.name == "l2" else next(spare)
-            yield _Curve(rival.label, rival.predict, {"color": colour, "dash": dash, "width": 2})
+            yield _Curve("Truth", lambda X: sample.truth(X.to_numpy()), STYLES["truth"])
+        yield _Curve(chosen.label, chosen.predict, STYLES["relaxed"])
+        # A rival looks as it does on the other pages, unless another fit has taken that look.
+        usual = [STYLES.get(rival.name or "", STYLES["relaxed"]) for rival in rivals]
+        spare = (line for line in OTHER_LINES if line not in usual)
+        taken = [STYLES["relaxed"]]
+        for rival, line in zip(rivals, usual, strict=True):
+            taken.append(next(spare) if line in taken else line)
+            yield _Curve(rival.label, rival.predict, taken[-1])
 
     def add_rows(self, figure: go.Figure, *coordinates: Any, panels: int = 1) -> None:
         rows = np.flatnonzero(self.rows)
-        rows = rows[
-            thin(figure, self.weights[rows] < REJECTED_BELOW, REGULAR_ROWS_IN_ALL // panels)
-        ]
+        rows = rows[thin(figure, self.fits[0].rejected[rows], REGULAR_ROWS_IN_ALL // panels)]
         markers = Markers(
             self.design.row_names.iloc[rows], *(np.asarray(c)[rows] for c in coordinates)
         )
@@ -76,15 +77,18 @@ class Scene:
                 figure.add_trace(markers.trace(missed, "Outlier missed", _MISSED))
 
 
-def curves_figure(scene: Scene, features: Sequence[str]) -> go.Figure:
-    """The fits along each of `features`. Among several features, the rows are partial residuals."""
+def curves_figure(scene: Scene, features: Sequence[str], copies: int = 1) -> go.Figure:
+    """The fits along each of `features`. Among several features, the rows are partial residuals.
+
+    A figure that will stand among several `copies` draws only its share of the regular rows.
+    """
     design, predict = scene.design, scene.fits[0].predict
     heights = design.target.from_scale(
         np.array([partial_residuals(design, predict, feature) for feature in features])
     )
     y_axis = _response_axis(design, heights[:, scene.rows])
     panels = [
-        _curves(scene, feature, y, len(features)).update_layout(yaxis=y_axis)
+        _curves(scene, feature, y, copies * len(features)).update_layout(yaxis=y_axis)
         for feature, y in zip(features, heights, strict=True)
     ]
     columns = 2 if len(panels) in (2, 4) else 3
@@ -96,13 +100,14 @@ def _curves(scene: Scene, feature: str, heights: Array, panels: int) -> go.Figur
     grid = Slice.over(design, [feature], scene.rows, _CURVE_POINTS)
     figure = theme.new_figure(height=430)
     scene.add_rows(figure, shown(encoding, design.numbers[feature]), heights, panels=panels)
+    renderer = figure.data[0].type  # that of the rows, since WebGL would cover an SVG line
     for label, predict, line in scene.curves():
         style = {"mode": "lines", "line": line}
         if isinstance(encoding, Category):
             stroke = {"color": line["color"], "width": line["width"]}
             style = {"mode": "markers", "marker": {"symbol": "line-ew", "size": 26, "line": stroke}}
         y = design.target.from_scale(predict(grid.X))
-        figure.add_scatter(x=grid.ticks[0], y=y, name=label, **style)
+        figure.add_trace({"type": renderer, "x": grid.ticks[0], "y": y, "name": label, **style})
     return figure.update_layout(xaxis=axis(encoding))
 
 

@@ -20,22 +20,21 @@ _DECIMALS = 4  # finer than a pixel, at a third of the text
 _AREAS = (9**2, 32**2)  # of a point at leverage 0 and 1, in square pixels
 _ROBUST = {"color": theme.ROBUST, "width": 3.5}
 
-
-def _other(number: int) -> dict[str, Any]:
-    return {"color": theme.OTHER_FITS[number], "dash": theme.DASHES[number], "width": 2.5}
-
-
+OTHER_LINES = [
+    {"color": colour, "dash": dash, "width": 2.5}
+    for colour, dash in zip(theme.OTHER_FITS, theme.DASHES, strict=True)
+]
 # By loss or method. Those that share a look never share a figure.
 STYLES = {
     "l2": {"color": theme.LEAST_SQUARES, "dash": "dash", "width": 2.5},
     "relaxed": _ROBUST,
     "clipped_l1": _ROBUST,
-    "huber": _other(0),
-    "tukey": _other(0),
-    "alternate": _other(1),
-    "automatic": _other(2),
-    "l1": _other(2),
-    "gm": _other(3),
+    "huber": OTHER_LINES[0],
+    "tukey": OTHER_LINES[0],
+    "alternate": OTHER_LINES[1],
+    "automatic": OTHER_LINES[2],
+    "l1": OTHER_LINES[2],
+    "gm": OTHER_LINES[3],
     "truth": {"color": theme.faded(theme.TRUTH, 0.45), "width": 7},
     "guide": {"color": theme.REGULAR, "dash": "dot", "width": 1.5},
 }

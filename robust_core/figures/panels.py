@@ -8,11 +8,14 @@ import plotly.graph_objects as go
 
 from robust_core.figures import theme
 
-REGULAR_ROWS_IN_ALL = 1_500  # shared among the panels: a browser redraws that many at once
+REGULAR_ROWS_IN_ALL = 1_000  # shared among the panels: a browser redraws that many at once
 _ROW_GAP = 75  # pixels, for an axis's ticks and title
 _TITLE_ROOM = 28  # pixels
 _FOOTNOTE = {"y": 0, "yanchor": "top", "yshift": 10 - _ROW_GAP}  # small panels have no free corner
 _MARKER_SHRINK = 0.75
+# Plotly draws every row a second time if it must widen a margin, so these are wide enough at once.
+_MARGIN = {"l": 80, "r": 30, "t": 52, "b": 64}
+_COLOUR_BAR_MARGIN = 92
 
 
 def side_by_side(
@@ -26,8 +29,11 @@ def side_by_side(
 
     With `shared_y`, all panels take the first one's y axis, and only those on the left label it.
     """
+    margin = _MARGIN | {"t": _MARGIN["t"] + bool(titles) * _TITLE_ROOM}
+    if any(trace.marker.colorbar.len for trace in panels[0].data):
+        margin["r"] = _COLOUR_BAR_MARGIN
     if len(panels) == 1:
-        return panels[0]
+        return panels[0].update_layout(margin=margin)
     columns = min(columns, len(panels))
     rows = math.ceil(len(panels) / columns)
     gaps = {"xgap": 0.08 if shared_y else 0.1 + 0.04 * columns, "ygap": _ROW_GAP / height}
@@ -35,7 +41,7 @@ def side_by_side(
     layout: dict[str, Any] = {
         "grid": {"rows": rows, "columns": columns, "pattern": "independent", **gaps},
         "annotations": [note.to_plotly_json() | _FOOTNOTE for note in notes],
-        "margin": {"b": _ROW_GAP + 15 if notes else 10},
+        "margin": margin | {"b": _ROW_GAP + 15} if notes else margin,
         "legend": {"y": 1.02 + bool(titles) * _TITLE_ROOM / (rows * height)},
     }
     traces: list[dict[str, Any]] = []

@@ -5,6 +5,7 @@ import pytest
 from robust_core import KernelGMRegressor, VariationalRegressor
 from robust_core.comparison import METHODS
 from robust_core.estimators.penalised import PenalisedRegressor
+from robust_core.figures.moving import STYLES
 from robust_core.kernels import KERNELS
 from robust_core.objective.losses import LOSSES
 
@@ -110,15 +111,36 @@ def test_diagnose_uses_the_model_only_once_it_is_adopted(open_page, method, kind
 
 
 def test_the_bounds_page_finishes_a_relaxation_that_was_hurried(open_page, monkeypatch):
-    def shown_model():
+    def relaxation_on(page):
+        app = open_page(page, data="Motorcycle crash test", kernel="Laplacian")
         (slot,) = app.session_state["workspace"]._results["model"].values()
-        return slot[0]
+        return slot[0].relaxed_
 
     monkeypatch.setattr("robust_core.comparison.HURRIED_SECONDS", 1e-9)
     monkeypatch.setattr("robust_core.comparison.HURRIED_ROWS_PER_SECOND", 1e12)
+    hurried, finished = relaxation_on("fit"), relaxation_on("bounds")
+    assert finished.converged
+    assert not hurried.converged
+    assert hurried.value < finished.value
+
+
+def test_a_link_gives_the_same_fit_on_a_busy_server(open_page, monkeypatch):
+    link = GENERATED | {"shape": "Curve", "kernel": "Laplacian", "loss": "Clipped absolute"}
+    quiet = figure(open_page("fit", **link))
+    monkeypatch.setattr("robust_core.relaxation.clock.Clock.elapsed", lambda clock: 3.0)
+    assert figure(open_page("fit", **link)) == quiet
+
+
+def test_rivals_look_as_in_the_playground_and_unlike_each_other(open_page):
     app = open_page("fit")
-    hurried = shown_model()
-    assert scores(app).loc["Clipped squares", "Rows rejected"] >= 4
-    app.switch_page("../../pages/bounds.py").run()
-    assert shown_model().relaxed_.converged
-    assert hurried.bounds_.r1 < shown_model().bounds_.r1
+    app.multiselect(key="compare").set_value(["cauchy", "automatic", "l1", "huber", "l2"]).run()
+    lines = {trace["name"]: trace["line"] for trace in figure(app)["data"] if "line" in trace}
+    assert lines["Automatic fit"] == STYLES["automatic"]
+    assert lines["Huber"] == STYLES["huber"]
+    assert len({line["color"] for line in lines.values()}) == 6
+
+
+def test_many_rejected_rows_do_not_cover_the_fits(open_page):
+    app = open_page("fit", **GENERATED, rows="10000", share="45")
+    renderers = {trace["name"]: trace["type"] for trace in figure(app)["data"]}
+    assert renderers["Rows"] == renderers["Clipped squares"] == renderers["Truth"] == "scattergl"
