@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from pages.common.layout import chart, heading, open_tab
-from pages.common.model import choice, chosen_model, model_controls, pilot
+from pages.common.model import choice, chosen_model, control_card, model_controls, pilot
 from pages.common.proof import show_proof
 from pages.common.sidebar import data_sidebar
 from pages.common.state import Workspace
@@ -50,8 +50,8 @@ def show_bounds(data: Workspace, model: PenalisedRegressor) -> None:
 def show_relaxation(model: PenalisedRegressor) -> None:
     st.markdown(
         f"The relaxation alone gives R1 ≤ R0 ≤ R3 ≤ R2, with a **gap of {model.bounds_.gap:.1%}** "
-        "between R1 and R3. A wide gap does not mean a bad fit: R1 is loosest where smoothing is "
-        f"light, which is where fits are best. {model.bounds_.note or ''}"
+        "between R1 and R3. A wide gap does not mean a bad fit: R1 is loosest under light "
+        f"smoothing, which often fits best. {model.bounds_.note or ''}"
     )
     with st.container(horizontal=True):
         download = partial(st.download_button, icon=":material/download:", on_click="ignore")
@@ -74,7 +74,8 @@ def show_stages(data: Workspace, model: PenalisedRegressor) -> None:
     chart(
         stages_figure(model, scene, feature),
         "The relaxation gives each row a weight and bounds the objective (R1). Rounding freezes "
-        f"those weights and refits (R2). Re-optimising lets both settle (R3).{left_out}",
+        "those weights and refits (R2). Re-optimising lets both settle, from that fit and from "
+        f"other starts such as the relaxed one, and keeps the best (R3).{left_out}",
     )
     chart(
         weights_figure(model.solution_, design.row_names),
@@ -175,7 +176,12 @@ def show_guarantee(data: Workspace, model: PenalisedRegressor) -> None:
     else:
         st.caption(
             "Definition 2 marks inliers and outliers only for a bounded loss built on the absolute "
-            "residual. Choose the loss “Clipped absolute” to see them."
+            "residual."
+        )
+        st.button(
+            "Switch to the clipped absolute loss",
+            on_click=st.session_state.update,
+            kwargs={"loss": "clipped_l1"},
         )
     st.caption("The theorem and the definition are those of Yu, Aslan and Schuurmans (2012).")
 
@@ -191,7 +197,7 @@ VIEWS = {
 heading("Bounds", "Is this the best fit that the objective allows, and how can we know?")
 data = data_sidebar()
 card, view = st.columns([1, 3], gap="medium")
-with card.container(border=True):
+with control_card(card):
     model_controls()
 with view:
     open_tab(VIEWS, "bounds_tab", data, chosen_model())

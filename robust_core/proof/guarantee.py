@@ -88,4 +88,10 @@ def _on_inliers(classes: RowClasses | None, count: int) -> str:
         return "Inliers are not defined for this loss."
     if not classes.trusted_below:
         return "This loss allows none: any residual lowers the weight."
-    return f"Inliers: {count:,}." if count else "None is; more smoothing may make some."
+    if count:
+        return f"Inliers: {count:,}."
+    room = classes.trusted_below - classes.cost
+    if room.max() <= 0:
+        return "None is: a flat fit misses every row by too much."
+    times = (classes.sway[room > 0] / room[room > 0]).min()  # the sway falls as 1/λ
+    return f"None is, until the smoothing λ is over {times:,.1f} times what it is now."

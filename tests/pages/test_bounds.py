@@ -1,3 +1,6 @@
+import json
+import re
+
 import pytest
 
 from robust_core.objective.losses import LOSSES
@@ -60,3 +63,23 @@ def test_theorem_3_holds_for_the_clipped_absolute_loss_under_heavy_smoothing(ope
     app = open_page("bounds", bounds_tab="Guarantee", loss="Clipped absolute", smoothing="100×")
     assert "assumptions hold" in app.success[0].value
     assert "do not all hold" in words(open_page("bounds", bounds_tab="Guarantee"))
+
+
+def test_the_guarantee_leads_from_the_default_loss_to_marked_inliers(open_page):
+    app = open_page("bounds", bounds_tab="Guarantee")
+    assert charts(app) == 0
+    app.session_state["bounds_tab"] = "Guarantee"
+    button(app, "Switch to the clipped absolute").click().run()
+    assert charts(app) == 1
+    needed = re.search(r"over ([\d.]+) times", app.table[0].value["Why"].iloc[-1])
+    assert 1 < float(needed[1]) < 3
+    app = open_page("bounds", bounds_tab="Guarantee", loss="Clipped absolute", smoothing="3×")
+    assert "assumptions hold" in app.success[0].value
+
+
+def test_the_three_stages_show_the_same_rows(open_page):
+    app = open_page("bounds", bounds_tab="Three stages", data="Generated data", rows="2000")
+    traces = json.loads(app.get("plotly_chart")[0].proto.spec)["data"]
+    relaxed, rounded, final = (trace["customdata"] for trace in traces if trace["name"] == "Rows")
+    assert relaxed == rounded == final
+    assert len(final) < 1_000
