@@ -8,7 +8,14 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from pages.common.layout import chart, heading, open_tab
-from pages.common.model import features_shown, kernel_controls, leverage_control, pilot, tuning
+from pages.common.model import (
+    control_card,
+    features_shown,
+    kernel_controls,
+    leverage_control,
+    pilot,
+    tuning,
+)
 from pages.common.sidebar import data_sidebar
 from pages.common.state import Workspace, latest
 from robust_core.arrays import Array
@@ -30,9 +37,9 @@ def diagonal(data: Workspace, recipe: Recipe, reg: float) -> Array:
     return data.memo("leverage", (recipe, reg), lambda: hat(data, recipe).diagonal(reg), MEASURING)
 
 
-def components(data: Workspace, recipe: Recipe) -> Components:
-    X = data.design.X.to_numpy()
-    return data.memo("components", recipe, lambda: Components.fit(recipe, X), MEASURING)
+def components(data: Workspace, recipe: Recipe, distinct: bool = False) -> Components:
+    fit = partial(Components.fit, recipe, data.design.X.to_numpy(), distinct)
+    return data.memo("components", (recipe, distinct), fit, MEASURING)
 
 
 def show_rows(data: Workspace, recipe: Recipe, reg: float) -> None:
@@ -42,7 +49,7 @@ def show_rows(data: Workspace, recipe: Recipe, reg: float) -> None:
         unmasked = leverage_against(recipe, X, trusted, reg)
         return kinds | {"Regularised": diagonal(data, recipe, reg), "Unmasked": unmasked}
 
-    full_rank = "This kernel has full rank, so plain leverage is 1 for every distinct row. "
+    full_rank = "At full rank, as here, plain leverage is 1, or 1/m for m rows of equal inputs. "
     plain = full_rank if recipe.kernel.local else ""
     chart(
         figures.by_row_figure(data.design, data.memo("by row", (recipe, reg), measure, MEASURING)),
@@ -74,12 +81,12 @@ def show_spectrum(data: Workspace, recipe: Recipe, reg: float) -> None:
     eigenvalues = data.memo(
         "spectrum", recipe, lambda: hat(data, recipe).space.spectrum(), MEASURING
     )
+    few = " The linear kernel has one for each column; choose another kernel to see more."
     chart(
         figures.spectrum_figure(eigenvalues, reg),
         "Each eigenvalue says how much the rows vary along one direction of feature space. "
         "Regularised leverage counts the directions above γ almost fully, and damps those below."
-        + (recipe.kernel.kind == "linear")
-        * " The linear kernel has only one for each column.",
+        + (few if recipe.kernel.kind == "linear" else ""),
     )
 
 
@@ -95,20 +102,21 @@ def show_regularisation(data: Workspace, recipe: Recipe, reg: float) -> None:
 
 def show_full_rank(data: Workspace, recipe: Recipe, reg: float) -> None:
     kernel = recipe.kernel if recipe.kernel.local else Kernel("laplacian")
-    parts = components(data, replace(recipe, kernel=kernel, fit_intercept=False))
+    parts = components(data, replace(recipe, kernel=kernel, fit_intercept=False), distinct=True)
     name = KERNELS[str(kernel.kind)].label
     chart(
         figures.by_rank_figure(parts, data.design.row_names),
         "Plain leverage adds up a row's shares of the kernel's principal components, and its "
         f"shares of all of them make exactly 1. The {name} kernel, drawn here, has "
-        "as many components as rows, so every line ends at 1: the fit could pass through every "
-        "row, and none stands out. That is why leverage is regularised." + sampled(data, parts),
+        "one component for each row with inputs of its own, so every line ends at 1: the fit could "
+        "pass through them all, and none stands out. That is why leverage is regularised."
+        + sampled(data, parts),
     )
 
 
 def sampled(data: Workspace, parts: Components) -> str:
     count = len(parts.rows)
-    return f" Computed among a sample of {count} rows." if count < len(data.design.y) else ""
+    return f" Computed among {count} of the rows." if count < len(data.design.y) else ""
 
 
 VIEWS = {
@@ -122,12 +130,12 @@ VIEWS = {
 heading("Leverage", "Which rows have such unusual inputs that they can pull the fit to themselves?")
 data = data_sidebar()
 card, view = st.columns([1, 3], gap="medium")
-with card.container(border=True):
+with control_card(card):
     kernel_controls()
     choice = leverage_control()
 recipe = choice.recipe(tuning())
 leverage = diagonal(data, recipe, choice.reg)
-with card.container(border=True):
+with control_card(card):
     st.metric(
         "Rows of high leverage",
         f"{np.sum(leverage > high_leverage(leverage)):,}",

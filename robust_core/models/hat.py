@@ -83,8 +83,11 @@ class Components:
     intercept_share: float
 
     @classmethod
-    def fit(cls, recipe: Recipe, X: Array) -> Self:
+    def fit(cls, recipe: Recipe, X: Array, distinct: bool = False) -> Self:
+        """With `distinct`, rows of equal inputs count once: a repeat adds nothing to the rank."""
         rows = pick_landmarks(recipe.columns(X).transform(X), COMPONENT_ROWS)
+        if distinct:
+            rows = rows[np.unique(X[rows], axis=0, return_index=True)[1]]
         hat = Hat.fit(recipe, X, among=rows)
         vectors, lengths, _ = np.linalg.svd(hat.space.features)
         eigenvalues = np.pad(lengths**2, (0, len(vectors) - len(lengths)))

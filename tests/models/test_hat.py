@@ -41,3 +41,10 @@ def test_the_components_add_up_to_the_leverage():
     expected = Hat.fit(recipe, X).diagonal(0.2)[parts.rows]
     assert parts.by_reg(np.array([0.2]))[:, 0] == pytest.approx(expected)
     assert parts.by_rank()[:, -1] == pytest.approx(1)
+
+
+def test_repeated_rows_are_left_out_of_a_kernel_said_to_have_full_rank():
+    recipe = Recipe(Kernel("laplacian", 0.5), fit_intercept=False)
+    parts = Components.fit(recipe, np.vstack([X, X[:20]]), distinct=True)
+    assert len(parts.rows) == len(X)
+    assert parts.eigenvalues.min() > 1e-4
