@@ -118,7 +118,7 @@ def method_pills() -> tuple[str, ...]:
 def show_bounds(found: Verdict | None) -> None:
     st.markdown("**The blue fit's cost**")
     if found is None:
-        st.caption(f"They appear once there are {FEWEST_POINTS} points.")
+        st.caption(f"The bounds appear once there are {FEWEST_POINTS} points.")
         return
     proof = found.certificate
     optimum = number(proof.upper) if proof.proved else f"{proof.lower:.3g} to {proof.upper:.3g}"

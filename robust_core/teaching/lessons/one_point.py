@@ -15,7 +15,7 @@ LESSON = Lesson(
     "How far can a single point drag a line?",
     "The stray point",
     "One wild response breaks least squares, and one wild leverage point breaks every convex "
-    "loss, but neither can carry off the relaxed fit of the clipped absolute loss.",
+    "loss, but the relaxed fit of the clipped absolute loss holds on all three routes.",
     r"""
 Each fit is a line through the origin, whose slope $\theta$ minimises
 
