@@ -16,7 +16,8 @@ from robust_core.automatic.trust import FIRST_ALARM, Judgement, Rows, cutoff
 
 ROUNDS = 6
 MAX_TUNINGS = 6
-FEW = 0.01  # a share of the rows too small to change the tuning
+FEW = 0.01  # a share of the rows too small to change the tuning, unless they are lonely
+LONELY = 1 / 3  # a row with more leverage can bend the tuning to suit itself
 # The power of the noise SD in its prior, plus one for each column. In a small table, a curve
 # that is tuned to a fluke among some of the rows would otherwise be likelier than the truth.
 NOISE_PRIOR = 5
@@ -55,7 +56,8 @@ class Candidate:
         for _ in range(MAX_TUNINGS):
             smoothness = best_smoothness(points[trusted], smoothness)
             curve = cls.judged(points, smoothness, trusted)
-            if np.mean(curve.trusted != trusted) <= FEW:
+            changed = curve.trusted != trusted
+            if changed.mean() <= FEW and not (changed & curve.lonely).any():
                 break
             trusted = curve.trusted
         return curve
@@ -67,6 +69,10 @@ class Candidate:
     @property
     def trusted(self) -> Mask:
         return self.judgement.trusted
+
+    @property
+    def lonely(self) -> Mask:
+        return self.judgement.leverage > LONELY
 
     @property
     def scale(self) -> float:

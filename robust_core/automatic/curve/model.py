@@ -30,7 +30,7 @@ class CurveFit(AutomaticFit):
     """A Gaussian process with an RBF kernel, as a ridge regression on low-rank features."""
 
     # The posterior ignores the error of the tuning. With this, 95% intervals cover about 95%.
-    tuning_cost = 1.35
+    tuning_cost = 1.2
 
     table: Table
     searched: Candidate

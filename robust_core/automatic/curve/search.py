@@ -18,7 +18,6 @@ QUARTILES = [0.25, 0.5, 0.75]
 ALIKE = 0.02  # starts that differ on no more than this share of the rows share a tuning
 PROMISING = 3.0  # a trial whose deviance is this near the best, untuned, may well beat it
 STRETCH_NEIGHBOURS = 6  # so many rejected rows side by side are seldom chance
-LONELY = 1 / 3  # a row with more leverage can bend the tuning to suit itself
 SURPRISING = 2.0  # SDs
 SELF_FITTED = 0.9  # the leverage of a row that no other row vouches for
 MAX_SELF_FITTED = 4
@@ -31,7 +30,7 @@ def search(points: Points) -> Candidate:
     if warp := Warp.fit(points.Z, best.trusted):
         start = trials[1]._replace(warp=warp)
         best = _likeliest([best, Candidate.tuned(points, start, best.trusted)])
-    return reconsidered(best, best.judgement.leverage > LONELY)
+    return reconsidered(best, best.lonely)
 
 
 def reconsidered(curve: Candidate, lonely: Mask, lenience: float = 0) -> Candidate:
