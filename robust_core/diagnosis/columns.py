@@ -35,7 +35,7 @@ _TIME_WORDS = {
 _REPLICATE_NAMES = {"rep", "replicate"}
 _RESPONSE_NAMES = {"y", "target", "response", "outcome"}
 _MONEY_WORDS = {"price", "cost", "total", "amount", "net", "gross", "salary", "revenue", "sales"}
-_RATE_WORDS = {"unit", "per"}  # a price per unit is an input
+_CURRENCIES = {"eur", "usd", "gbp", "chf"}
 _TRANSFORM = re.compile(r"^(?:log(?:10|2)?|ln|sqrt)")
 
 _ROWS_PER_LEVEL = 3  # text with fewer rows than this for each value names rows; it groups none
@@ -131,13 +131,13 @@ def _guess_response(table: Table) -> str:
     filled = _well_filled(frame, candidates)
 
     def suitability(name: str) -> tuple[bool, ...]:
-        cells, words = frame[name], set(name_words(name))
+        cells = frame[name]
         return (
             name.lower() in _RESPONSE_NAMES,
             not (_is_identifier(name, cells) or _is_counter(frame, name) or is_time(name, cells)),
             name in filled,
             not cells.dropna().isin([0, 1]).all(),
-            bool(words & _MONEY_WORDS and not words & _RATE_WORDS),
+            _is_sum_of_money(name),
         )
 
     return max(reversed(candidates), key=suitability)
@@ -185,6 +185,12 @@ def _names_rows(frame: pd.DataFrame, name: str) -> bool:
     if holds_numbers(cells) and not (_is_identifier(name, cells) or _is_counter(frame, name)):
         return False
     return not holds_dates(cells) and _mostly_distinct(cells)
+
+
+def _is_sum_of_money(name: str) -> bool:
+    """As "sale price (EUR)" is, but not "unit price" or "total rooms"."""
+    words = [word for word in name_words(name) if word not in _CURRENCIES]
+    return "unit" not in words and "".join(words[-1:]) in _MONEY_WORDS
 
 
 def _is_identifier(name: str, cells: pd.Series) -> bool:

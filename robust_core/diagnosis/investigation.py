@@ -23,6 +23,7 @@ from robust_core.diagnosis.spelling import blame_spelling, possible_misspellings
 _WILD_GAP, _PLACEHOLDER_GAP = 20.0, 2.0
 _TAME_SHARE = 0.8  # of a column's distinct values, at least
 _ROWS_PER_COEFFICIENT = 3  # with fewer to spare, no row is held out on suspicion
+_PAST_DOUBT = 0.9999  # as when a repair makes a row of an exact table right to the last digit
 
 # The most cells of flagged rows that are searched for a repair; a curve is far slower to evaluate.
 _CELLS_FOR_A_LINE, _CELLS_FOR_A_CURVE = 2_000_000, 10_000
@@ -38,9 +39,8 @@ def investigate(
     if pinned.any() and _can_spare(design, pinned):
         suspects = pinned | (wild & assessment.outlier)
         second, reasons = _try_holding_out(design, estimator, false_alarm, suspects)
-        # Being unlike the others is no fault, so here only a repair convicts.
-        convicted = design.positions[pinned & second.outlier]
-        if len(convicted) and all(_mended(reasons.get(at)) for at in convicted):
+        accused = np.flatnonzero(pinned & second.outlier)
+        if len(accused) and all(_convicted(second, reasons, at) for at in accused):
             return second, reasons
     return assessment, blames
 
@@ -76,6 +76,15 @@ def _try_holding_out(
                 blames |= each
             return accused, blames
         wild[cleared] = False
+
+
+def _convicted(assessment: Assessment, blames: dict[int, Blame], at: int) -> bool:
+    """Being unlike the others is no fault: it takes a miss and a repair, or a repair past doubt."""
+    blame = blames.get(assessment.design.positions[at])
+    if blame is None or not _mended(blame):
+        return False
+    missed = abs(assessment.studentised[at]) > assessment.limits[1]
+    return missed or blame.repairs[0].probability > _PAST_DOUBT
 
 
 def _mended(blame: Blame | None) -> bool:

@@ -156,7 +156,8 @@ def test_limits_on_levels_and_features():
 
 def test_a_sum_of_money_is_the_response_unless_it_is_a_rate(parcels):
     assert guess_columns(parcels[["cost", "kg", "km"]]).response == "cost"
-    assert guess_columns(parcels.rename(columns={"kg": "unit price", "cost": "due"}))[0] == "due"
+    for name in ("unit price", "price per kg", "total_rooms", "net weight"):
+        assert guess_columns(parcels.rename(columns={"kg": name, "cost": "due"})).response == "due"
 
 
 def test_a_column_is_not_explained_by_its_own_logarithm(parcels):

@@ -218,7 +218,11 @@ def test_a_row_that_the_fit_would_bend_to_is_checked_without_it(invoices):
     diagnosis = diagnose(invoices, "gross")
     assert list(diagnosis.rows.index[diagnosis.rows["outlier"]]) == [ROW]
     assert "net and gross have been swapped" in diagnosis.rows.at[ROW, "reason"]
-    assert any("hours and net cannot be told apart" in note for note in diagnosis.notes)
+
+
+def test_columns_that_move_together_exactly_are_pointed_out(invoices):
+    invoices["gross"] += np.resize([1, -2, 3, -1, 0], len(invoices))
+    assert any("hours and net cannot be told" in note for note in diagnose(invoices, "gross").notes)
 
 
 def test_a_row_that_is_merely_unlike_the_others_is_not_flagged(invoices, parcels):
@@ -253,3 +257,11 @@ def test_units_that_no_name_hints_at_are_not_offered_as_guesses(parcels):
         ).rows
         reason = rows.at[ROW, "reason"]
         assert "instead of" not in reason or not ("Perhaps" in reason or "Several" in reason)
+
+
+@pytest.mark.parametrize("seed", [14, 77])
+def test_a_far_row_that_fits_is_not_flagged_because_a_swap_would_fit_too(seed):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.lognormal(0, 1.5, (15, 2)).round(2))
+    frame["y"] = (frame.sum(axis=1) + rng.normal(0, 0.3, 15)).round(2)
+    assert not diagnose(frame, "y", kernel="linear").rows["outlier"].any()
