@@ -135,7 +135,7 @@ def dask_cluster(address: str) -> Iterator[None]:
         from distributed import Client
     except ImportError as error:
         raise ValueError(
-            'Running on a cluster needs the dask extra: pip install "robust-core[dask]".'
+            'Running on a cluster needs the dask extra: pip install "dask[distributed]".'
         ) from error
     try:
         client = Client(address, timeout=_CONNECT_SECONDS)
