@@ -28,7 +28,7 @@ def stages_figure(model: PenalisedRegressor, scene: Scene, feature: str) -> go.F
         fit = scene.fits[0]._replace(label="Fit", predict=partial(model.predict, stage=stage))
         staged = replace(scene, fits=[fit], weights=getattr(model.solution_, stage).eta)
         panels.append(curves_figure(staged, [feature], len(_TITLES)))
-    return side_by_side(panels, height=290, titles=list(_TITLES.values()), shared_y=True)
+    return side_by_side(panels, height=330, titles=list(_TITLES.values()), shared_y=True)
 
 
 def weights_figure(solution: Solution, names: pd.Series) -> go.Figure:
@@ -42,7 +42,7 @@ def weights_figure(solution: Solution, names: pd.Series) -> go.Figure:
         ("Final", "final", final),
     ):
         figure.add_trace(Markers(names, rank, eta).trace(rows, name, STAGES[stage] | {"size": 7}))
-    return figure.update_yaxes(range=[-0.06, 1.06])
+    return figure.update_yaxes(range=[-0.2, 1.06], tickvals=[0, 0.5, 1])  # with room for a note
 
 
 def classes_figure(classes: RowClasses, names: pd.Series) -> go.Figure:

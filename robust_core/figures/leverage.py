@@ -21,16 +21,19 @@ _HIGH = {"color": theme.HIGH_LEVERAGE, "size": 9, "symbol": "triangle-up"}
 _GUIDE = {"color": theme.REGULAR, "dash": "dot", "width": 1.5}
 _MOST_EIGENVALUES = 60
 _MOST_LINES = 40
+_LOG_BEYOND = 5  # times the lowest panel: plain leverage of 1 would flatten the others
 
 
 def by_row_figure(design: Design, kinds: Mapping[str, Array]) -> go.Figure:
     """One panel for each named kind of leverage, all on one scale."""
     numbers = design.table.file_rows[design.positions]
+    tops = [leverage.max() for leverage in kinds.values()]
+    y_axis = {"rangemode": "tozero", "exponentformat": "power"}
+    if max(tops) > _LOG_BEYOND * min(tops):
+        y_axis |= {"type": "log", "minorloglabels": "none"}
     panels = []
     for leverage in kinds.values():
-        panel = theme.new_figure("Row", _LEVERAGE).update_yaxes(
-            rangemode="tozero", exponentformat="power"
-        )
+        panel = theme.new_figure("Row", _LEVERAGE).update_yaxes(y_axis)
         cutoff = high_leverage(leverage)
         _add_rows(
             panel, Markers(design.row_names, numbers, leverage), leverage > cutoff, len(kinds)

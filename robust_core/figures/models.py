@@ -92,13 +92,13 @@ def curves_figure(scene: Scene, features: Sequence[str], copies: int = 1) -> go.
         for feature, y in zip(features, heights, strict=True)
     ]
     columns = 2 if len(panels) in (2, 4) else 3
-    return side_by_side(panels, columns, 360 if len(panels) <= columns else 230, shared_y=True)
+    return side_by_side(panels, columns, 390 if len(panels) <= columns else 250, shared_y=True)
 
 
 def _curves(scene: Scene, feature: str, heights: Array, panels: int) -> go.Figure:
     design, encoding = scene.design, scene.design.encodings[feature]
     grid = Slice.over(design, [feature], scene.rows, _CURVE_POINTS)
-    figure = theme.new_figure(height=430)
+    figure = theme.new_figure(height=460)
     scene.add_rows(figure, shown(encoding, design.numbers[feature]), heights, panels=panels)
     renderer = figure.data[0].type  # that of the rows, since WebGL would cover an SVG line
     for label, predict, line in scene.curves():

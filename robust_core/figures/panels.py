@@ -10,12 +10,13 @@ from robust_core.figures import theme
 
 REGULAR_ROWS_IN_ALL = 1_000  # shared among the panels: a browser redraws that many at once
 _ROW_GAP = 75  # pixels, for an axis's ticks and title
-_TITLE_ROOM = 28  # pixels
+_TITLE_ROOM, _NOTE_ROOM, _BAR_ROOM = 28, 26, 44  # pixels
 _FOOTNOTE = {"y": 0, "yanchor": "top", "yshift": 10 - _ROW_GAP}  # small panels have no free corner
 _MARKER_SHRINK = 0.75
 # Plotly draws every row a second time if it must widen a margin, so these are wide enough at once.
 _MARGIN = {"l": 80, "r": 30, "t": 52, "b": 64}
-_COLOUR_BAR_MARGIN = 92
+# At the side, a colour bar would take a third of a phone's width.
+_BAR_BELOW = {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom", "ypad": 0}
 
 
 def side_by_side(
@@ -29,11 +30,8 @@ def side_by_side(
 
     With `shared_y`, all panels take the first one's y axis, and only those on the left label it.
     """
-    margin = _MARGIN | {"t": _MARGIN["t"] + bool(titles) * _TITLE_ROOM}
-    if any(trace.marker.colorbar.len for trace in panels[0].data):
-        margin["r"] = _COLOUR_BAR_MARGIN
     if len(panels) == 1:
-        return panels[0].update_layout(margin=margin)
+        return _with_room(panels[0])
     columns = min(columns, len(panels))
     rows = math.ceil(len(panels) / columns)
     gaps = {"xgap": 0.08 if shared_y else 0.1 + 0.04 * columns, "ygap": _ROW_GAP / height}
@@ -41,7 +39,6 @@ def side_by_side(
     layout: dict[str, Any] = {
         "grid": {"rows": rows, "columns": columns, "pattern": "independent", **gaps},
         "annotations": [note.to_plotly_json() | _FOOTNOTE for note in notes],
-        "margin": margin | {"b": _ROW_GAP + 15} if notes else margin,
         "legend": {"y": 1.02 + bool(titles) * _TITLE_ROOM / (rows * height)},
     }
     traces: list[dict[str, Any]] = []
@@ -59,7 +56,17 @@ def side_by_side(
         traces += [
             _placed(each.to_plotly_json(), suffix, each.name in listed) for each in panel.data
         ]
-    return theme.new_figure(height=rows * height + 60).add_traces(traces).update_layout(layout)
+    figure = theme.new_figure(height=rows * height + 60).add_traces(traces).update_layout(layout)
+    return _with_room(figure, bool(titles) * _TITLE_ROOM, bool(notes) * _NOTE_ROOM)
+
+
+def _with_room(figure: go.Figure, above: int = 0, below: int = 0) -> go.Figure:
+    """Set the margins, with these pixels to spare, and move any colour bar under the axes."""
+    for trace in figure.select_traces(lambda trace: trace.marker.colorbar.len):
+        trace.marker.colorbar.update(_BAR_BELOW)
+        below += _BAR_ROOM
+    margin = _MARGIN | {"t": _MARGIN["t"] + above, "b": _MARGIN["b"] + below}
+    return figure.update_layout(margin=margin)
 
 
 def _placed(trace: dict[str, Any], suffix: str, listed: bool) -> dict[str, Any]:

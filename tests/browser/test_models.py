@@ -15,7 +15,7 @@ def test_the_chosen_model_survives_page_switches_and_travels_in_a_link(visitor, 
     assert min(curve) < -80 < 10 < max(curve)
 
     visitor.go_to("Leverage")
-    assert "full rank, so plain leverage is 1" in visitor.text()
+    assert "as here, plain leverage is 1" in visitor.text()
     visitor.go_to("Playground")
     visitor.go_to("Fit")
     assert visitor.traces()["Leclerc"]["y"] == curve

@@ -66,15 +66,16 @@ def test_theorem_3_holds_for_the_clipped_absolute_loss_under_heavy_smoothing(ope
 
 
 def test_the_guarantee_leads_from_the_default_loss_to_marked_inliers(open_page):
-    app = open_page("bounds", bounds_tab="Guarantee")
+    link = {"bounds_tab": "Guarantee", "data": "Generated data"}
+    app = open_page("bounds", **link)
     assert charts(app) == 0
     app.session_state["bounds_tab"] = "Guarantee"
     button(app, "Switch to the clipped absolute").click().run()
     assert charts(app) == 1
     needed = re.search(r"over ([\d.]+) times", app.table[0].value["Why"].iloc[-1])
-    assert 1 < float(needed[1]) < 3
-    app = open_page("bounds", bounds_tab="Guarantee", loss="Clipped absolute", smoothing="3×")
-    assert "assumptions hold" in app.success[0].value
+    for times in (3, 10, 30):
+        app = open_page("bounds", **link, loss="Clipped absolute", smoothing=f"{times}×")
+        assert bool(app.success) == (times > float(needed[1]))
 
 
 def test_the_three_stages_show_the_same_rows(open_page):

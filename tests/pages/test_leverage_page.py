@@ -36,6 +36,11 @@ def test_a_full_rank_kernel_shows_a_plain_leverage_of_one(open_page):
     assert any("full rank" in caption.value for caption in app.caption)
 
 
+def test_a_plain_leverage_of_one_does_not_flatten_the_other_panels(open_page):
+    app = open_page("leverage", data="Generated data", kernel="Gaussian (RBF)", rows="500")
+    assert json.loads(app.get("plotly_chart")[0].proto.spec)["layout"]["yaxis"]["type"] == "log"
+
+
 def test_regularising_more_lowers_the_effective_coefficients(open_page):
     counts = [open_page("leverage", kernel="Laplacian", reg=reg).metric[1] for reg in ("0.1", "10")]
     assert float(counts[0].value) > 2 * float(counts[1].value)
