@@ -56,6 +56,11 @@ class AutomaticFit(ABC):
         """Rows whose features are too absurd for the model to judge: outliers in any case."""
         return False
 
+    @property
+    def conclusive(self) -> bool:
+        """Whether the search has weighed every row, so that `trusted` needs no more settling."""
+        return False
+
     def cautious(self, variance: Array) -> Array:
         """The variance to allow for when judging a row, given that of the fit to the others."""
         return variance

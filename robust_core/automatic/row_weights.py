@@ -6,7 +6,7 @@ Both take standardised features. They keep a far row or a tight clump from outvo
 import numpy as np
 from scipy.special import chdtri
 
-from robust_core.arrays import Array, median
+from robust_core.arrays import Array, Mask, median
 from robust_core.automatic.ridge import BLOCK_CELLS, gram, quadratic_form
 
 CROWD_WIDTH = 0.12  # of the kernel that counts neighbours, in robust SDs per feature
@@ -14,6 +14,7 @@ REMOTE_SHARE = 0.025  # of Gaussian rows lie beyond the distance at which weight
 MIN_VARIANCE = 1e-4  # in any direction, so that collinear features still give distances
 FAR = 1e3  # robust SDs; beyond, squared distances would lose their precision
 USUAL_RANK = 0.25  # among the rows by their number of neighbours: well below a clump of half
+ABSURD, ABSURD_GAP = 50, 10  # in robust SDs, and as a ratio to the distance of the other rows
 MIN_DISTANCE = 0.25  # stands in for the median squared distance where most rows tie at the centre
 
 
@@ -54,6 +55,14 @@ def outlyingness(Z: Array, weights: Array | float = 1.0) -> Array:
         scatter = gram(centred, shares) + MIN_VARIANCE * np.eye(Z.shape[1])
         distance = _relative(quadratic_form(centred, np.linalg.inv(scatter)))
     return distance / edge
+
+
+def absurd(Z: Array) -> Mask:
+    """Rows that are very far out, beyond a wide gap, as placeholders and unit slips are."""
+    distance = np.abs(Z).max(axis=1, initial=1)
+    outer = np.sort(distance)[len(Z) // 2 :]
+    gaps = np.flatnonzero(outer[1:] > np.maximum(ABSURD_GAP * outer[:-1], ABSURD))
+    return distance > (outer[gaps[0]] if gaps.size else np.inf)
 
 
 def _graded(Z: Array) -> Array:

@@ -24,7 +24,7 @@ def stray_log_likelihood(residuals: Array, weights: Array, total_weight: float) 
     among all `total_weight`.
     """
     count = np.cumsum(weights)
-    sizes = np.logaddexp(_scattered(residuals, weights), _shifted(residuals, weights)) - np.log(2)
+    sizes = np.logaddexp(scattered(residuals, weights), shifted(residuals, weights)) - np.log(2)
     values = sizes + labelling(count, total_weight)
     return np.concatenate([[0], values - labelling(0, total_weight)])
 
@@ -35,7 +35,7 @@ def labelling(outliers: Array | float, total: float) -> Array:
     return gammaln(outliers + 1) + gammaln(others + 1) - gammaln(total + 2)
 
 
-def _scattered(residuals: Array, weights: Array) -> Array:
+def scattered(residuals: Array, weights: Array) -> Array:
     """A histogram over sign and size with a Dirichlet prior, which learns from the outliers."""
     steps = np.log(np.maximum(np.abs(residuals) / FIRST_EDGE, 1)) // np.log(BIN_RATIO)
     widths = FIRST_EDGE * (BIN_RATIO - 1) * BIN_RATIO**steps
@@ -44,7 +44,7 @@ def _scattered(residuals: Array, weights: Array) -> Array:
     return np.cumsum(each) + gammaln(TOTAL_PRIOR) - gammaln(np.cumsum(weights) + TOTAL_PRIOR)
 
 
-def _shifted(residuals: Array, weights: Array) -> Array:
+def shifted(residuals: Array, weights: Array) -> Array:
     """A copy of the noise around one unknown shift."""
     count = np.cumsum(weights) + 1e-300
     shift = np.cumsum(weights * residuals) / count

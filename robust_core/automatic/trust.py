@@ -1,7 +1,7 @@
 """Which rows to trust: each is judged against the fit to the others, until the choice settles."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
@@ -46,6 +46,12 @@ class Judgement:
     """The leave-one-out residual over its SD, with the scale too estimated without the row."""
     leverage: Array
     """The hat value that each row has, or would have, in a fit with the trusted rows."""
+
+    def __getitem__(self, index: int) -> "Judgement":
+        """One fit of a batch."""
+        fit = Ridge(*(getattr(self.fit, field.name)[index] for field in fields(Ridge)))
+        per_fit = self.scale, self.dof, self.studentised, self.leverage
+        return Judgement(self.eta[index], fit, *(values[index] for values in per_fit))
 
     @property
     def trusted(self) -> Mask:

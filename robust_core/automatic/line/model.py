@@ -40,6 +40,10 @@ class LineFit(AutomaticFit):
     def resolution(self) -> float:
         return self.sample.rows.resolution * self.response.spread.item()
 
+    @property
+    def conclusive(self) -> bool:
+        return len(self.sample.rows.y) == len(self.y)
+
     def objective(self) -> tuple[Problem, Array]:
         search = self.sample.search
         bend = (

@@ -8,19 +8,24 @@ and the likeliest account of the whole table wins.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln
 
 from robust_core.arrays import Array, Mask
-from robust_core.automatic.strays import labelling, stray_log_likelihood
-from robust_core.automatic.trust import Judgement, Rows
+from robust_core.automatic.line.evidence import Evidence
+from robust_core.automatic.line.strays import MIN_CLUMP
+from robust_core.automatic.trust import Judgement
 
 ROUNDS = 7
-MIN_TRUSTED_SHARE = 0.4  # of the weight: a little under half, as the weights are only rough
-# The rest are log-likelihoods. An account that trusts fewer rows must gain something for each, so
-# that a line which merely fits badly does not reject a third of the table.
-STRAY_COST = 0.1
+ON_PLANE = 3.0  # noise SDs
+UNREACHED = 1e8  # the fit's variance per unit of design, in a direction that no trusted row spans
+# Log-likelihoods:
 TIE = 0.5  # accounts this close are equally likely, and the one that trusts most rows is taken
 FIRM = 2.0  # accounts this close to the best leave the rows that they disagree on in doubt
+# A row's own test is unsure where the fit to the others is. The whole account decides on a row
+# that is this many noise SDs off, if its studentised residual lies in this range.
+WORTH_REVISING = 3.5
+UNSURE = (1.5, 4.0)
+MAX_REVISIONS = 3
+MAX_REVISED_ROWS = 4
 
 
 class Account(NamedTuple):
@@ -31,43 +36,59 @@ class Account(NamedTuple):
     residuals: Array
 
 
-def likeliest_account(rows: Rows, starts: Mask, weights: Array) -> Account:
-    """Settle each of `starts`, and choose among the results.
-
-    `weights` are the search's, so that a clump has no more say here than it had there.
-    """
+def likeliest_account(evidence: Evidence, starts: Mask) -> Account:
+    """Settle each of `starts`, choose among the results, and revise the choice row by row."""
+    rows = evidence.rows
     settled = rows.settle(starts[_distinct(starts)], ROUNDS)
-    distinct = _distinct(settled.trusted)
-    trusted, scores = settled.trusted[distinct], np.zeros(1)
-    if len(distinct) > 1:
-        scores = np.array([_log_likelihood(rows, settled, index, weights) for index in distinct])
-    tied, close = scores >= scores.max() - TIE, scores >= scores.max() - FIRM
+    if (spared := _blameless(evidence, settled)).any():
+        settled = rows.judge(1.0 * (settled.trusted | spared))
+    best, contested = _choose(evidence, settled)
+    for _ in range(MAX_REVISIONS):
+        trusted, changes = best.trusted, _revisions(best, evidence.absurd)
+        if not changes.any():
+            break
+        best, unsure = _choose(evidence, rows.judge(1.0 * (trusted ^ changes)))
+        contested |= unsure
+        if (best.trusted == trusted).all():
+            break
+    return Account(best.trusted, contested, best.fit.residuals)
+
+
+def _blameless(evidence: Evidence, batch: Judgement) -> Mask:
+    """Rows that were set aside though they lie on the plane, or where the others leave it free."""
+    on_plane = np.abs(batch.fit.residuals) < ON_PLANE * batch.scale[:, None]
+    unreached = batch.fit.variance > UNREACHED * (evidence.rows.design**2).sum(axis=1)
+    return ((on_plane & ~evidence.absurd) | unreached) & ~batch.trusted
+
+
+def _choose(evidence: Evidence, batch: Judgement) -> tuple[Judgement, Mask]:
+    """The likeliest of a batch of accounts, and the rows on which close rivals differ."""
+    distinct = _distinct(batch.trusted)
+    accounts, trusted = [batch[index] for index in distinct], batch.trusted[distinct]
+    if len(accounts) == 1:
+        return accounts[0], np.zeros_like(trusted[0])
+    scores = np.array([evidence.log_likelihood(account, clumps=0) for account in accounts])
+    # Looking for clumps is slow, and cannot help a clear loser that rejects no rows of its own.
+    leader = scores.argmax()
+    others_rejected = (trusted[leader] & ~trusted).sum(axis=1).max()
+    if others_rejected >= MIN_CLUMP or np.sort(scores)[-2] >= scores[leader] - FIRM:
+        scores = np.array([evidence.log_likelihood(account) for account in accounts])
+    tied, close = scores >= scores.max() - TIE, trusted[scores >= scores.max() - FIRM]
     chosen = np.lexsort([scores, trusted.sum(axis=1), tied])[-1]
-    contested = trusted[close].any(axis=0) & ~trusted[close].all(axis=0)
-    return Account(trusted[chosen], contested, settled.fit.residuals[distinct[chosen]])
+    return accounts[chosen], close.any(axis=0) & ~close.all(axis=0)
 
 
-def _log_likelihood(rows: Rows, settled: Judgement, index: int, weights: Array) -> float:
-    """Of Gaussian noise with an unknown plane and SD on the trusted rows, and strays elsewhere."""
-    trusted, residuals = settled.trusted[index], settled.fit.residuals[index]
-    inside, outside = weights * trusted, weights[~trusted]
-    dof = inside @ settled.fit.slack[index]
-    sd = max(np.sqrt(inside @ residuals**2 / max(dof, 0.5)), rows.resolution)
-    # An exact fit is likelier than anything else, so it needs a true majority.
-    needed = 0.5 if sd == rows.resolution else MIN_TRUSTED_SHARE
-    share = min(np.average(trusted, weights=each) for each in (weights, rows.weights))
-    if dof < 0.5 or share <= needed:
-        return -np.inf
-    noise = gammaln(dof / 2) - dof / 2 * np.log(np.pi * dof * sd**2)
-    strays = stray_log_likelihood(residuals[~trusted] / sd, outside, weights.sum())[-1]
-    strays -= outside.sum() * (np.log(sd) + STRAY_COST)
-    return float(noise + strays + _placement(weights, ~trusted, settled.remote[index]))
-
-
-def _placement(weights: Array, outliers: Mask, remote: Mask) -> float:
-    """What is gained by giving remote rows their own rate of outliers: much, for a far group."""
-    apart = sum(labelling(weights @ (outliers & own), weights @ own) for own in (remote, ~remote))
-    return float(apart - labelling(weights @ outliers, weights.sum()))
+def _revisions(account: Judgement, absurd: Mask) -> Mask:
+    """Sets of rows that might belong on the other side. The first is empty."""
+    trusted, size = account.trusted, np.abs(account.studentised)
+    off = np.abs(account.fit.loo_residuals) > WORTH_REVISING * account.scale
+    dropped = trusted & off & (size > UNSURE[0]) & ~absurd & ~trusted.all()
+    added = ~trusted & account.remote & (size < UNSURE[1]) & ~absurd
+    unsure = np.flatnonzero(dropped | added)
+    farthest = unsure[np.argsort(-account.leverage[unsure])[:MAX_REVISED_ROWS]]
+    singly = np.arange(len(size)) == farthest[:, None]
+    tainted = trusted & absurd & (absurd > trusted).any()
+    return np.vstack([np.zeros_like(trusted), dropped, added, tainted, singly])
 
 
 def _distinct(masks: Mask) -> list[int]:

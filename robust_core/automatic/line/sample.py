@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from robust_core.arrays import Array, Mask
+from robust_core.automatic.line.evidence import Evidence
 from robust_core.automatic.line.rivals import Account, likeliest_account
 from robust_core.automatic.line.search import Search
 from robust_core.automatic.line.starts import starting_subsets
@@ -15,13 +16,17 @@ from robust_core.automatic.line.ties import (
     placeholder_weights,
     resolution,
 )
-from robust_core.automatic.row_weights import crowding, outlyingness
+from robust_core.automatic.row_weights import absurd, crowding, outlyingness
 from robust_core.automatic.scale import BISQUARE_REACH, rough_scale
 from robust_core.automatic.trust import Rows
 
 OUTLYING = 1.5  # rows beyond this outlyingness start outside, and have to earn their place
-START_REACHES = np.array([BISQUARE_REACH, 4, 12, np.inf])  # in S-scales from the search's plane
+START_REACHES = np.array([BISQUARE_REACH, 4, 12])  # in S-scales from the search's plane
 MEDIAN_REACH = 2.5  # and from the least absolute plane
+# The search can be misled if its weights take much away, or if the rows are few. It then gets more
+# rivals: all the rows, and a search without those weights that is content with under half of them.
+EVEN_SHARE, FEW_ROWS = 0.75, 60
+PLAIN_COVER = 0.45
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,27 +34,35 @@ class Sample:
     """The search on some rows, with the starts that rival its minimum."""
 
     search: Search
-    rows: Rows
+    evidence: Evidence
     ordinary: Mask
     halves: Mask
-    near_median_plane: Mask
+    rivals: Mask
 
     @classmethod
     def of(cls, Z: Array, design: Array, y: Array, weights: Array) -> Self:
         """`Z` and `y` are standardised, and `design` is the basis at `Z`."""
-        Z = Z / level_spreads(Z)
-        uncrowded = weights * crowding(Z) * placeholder_weights(y)
+        (count, terms), Z = design.shape, Z / level_spreads(Z)
+        votes = weights * placeholder_weights(y)
+        uncrowded = votes * crowding(Z)
         distance = outlyingness(Z, uncrowded)
-        search = Search(design, y, uncrowded / np.maximum(1, distance), PRECISION)
-        residuals = search.residuals(search.median_plane())
-        half = sum(design.shape) // 2
-        return cls(
-            search,
-            Rows(design, y, weights, PRECISION),
-            distance <= max(OUTLYING, np.partition(distance, half)[half]),
-            search.best_halves(starting_subsets(search, Z, residuals, distance)),
-            np.abs(residuals) <= MEDIAN_REACH * rough_scale(residuals**2, search.breakdown),
-        )
+        half = (count + terms) // 2  # a plane can pass through any `terms` rows
+        ordinary = distance <= max(OUTLYING, np.partition(distance, half)[half])
+        guarded = uncrowded / np.maximum(1, distance)
+        search = Search(design, y, guarded, PRECISION, breakdown=(count - terms) / (2 * count))
+        halves, near_median_plane = _explore(search, Z, distance)
+        # Without its remote rows a start may miss a whole category, so some starts keep them.
+        rivals = [halves & ordinary, near_median_plane & ordinary, near_median_plane]
+        if count <= FEW_ROWS or guarded.sum() < EVEN_SHARE * votes.sum():
+            breakdown = 1 - max(PLAIN_COVER, (terms + 1) / count)
+            rivals += _explore(replace(search, weights=votes, breakdown=breakdown), Z, distance)
+            rivals += [ordinary, np.ones(count, bool)]
+        evidence = Evidence(Rows(design, y, weights, PRECISION), votes, absurd(Z))
+        return cls(search, evidence, ordinary, halves, np.vstack(rivals))
+
+    @property
+    def rows(self) -> Rows:
+        return self.evidence.rows
 
     def solved(self) -> tuple[Self, Array, Account]:
         """The search's minimum and the account that follows, with the sample as it was searched."""
@@ -58,13 +71,19 @@ class Sample:
         floor = resolution(self.rows.y, account.residuals)
         if self.rows.resolution > PRECISION or floor <= PRECISION:
             return self, theta, account
-        search, rows = replace(self.search, resolution=floor), replace(self.rows, resolution=floor)
-        return replace(self, search=search, rows=rows).solved()
+        search = replace(self.search, resolution=floor)
+        evidence = replace(self.evidence, rows=replace(self.rows, resolution=floor))
+        return replace(self, search=search, evidence=evidence).solved()
 
     def account(self, theta: Array, scale: float) -> Account:
         """The rows to trust, given a minimum of the search and its S-scale."""
         near = np.abs(self.search.residuals(theta)) <= scale * START_REACHES[:, None]
-        wary = np.vstack([near, self.halves, self.near_median_plane]) & self.ordinary
-        # Without its remote rows a start may miss a whole category, so some starts keep them.
-        starts = np.vstack([wary, near[[0, -1]], self.near_median_plane])
-        return likeliest_account(self.rows, starts, self.search.weights)
+        starts = np.vstack([near & self.ordinary, near[[0, -1]], self.rivals])
+        return likeliest_account(self.evidence, starts)
+
+
+def _explore(search: Search, Z: Array, distance: Array) -> tuple[Mask, Mask]:
+    """The tightest halves that the search finds, and the rows near its least absolute plane."""
+    residuals = search.residuals(search.median_plane())
+    near = np.abs(residuals) <= MEDIAN_REACH * rough_scale(residuals**2, search.breakdown)
+    return search.best_halves(starting_subsets(search, Z, residuals, distance)), near

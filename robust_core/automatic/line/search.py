@@ -27,12 +27,8 @@ class Search:
     y: Array
     weights: Array
     resolution: float
-
-    @property
-    def breakdown(self) -> float:
-        """The share of the weight that may be off the plane, which can pass through any p rows."""
-        rows, terms = self.design.shape
-        return (rows - terms) / (2 * rows)
+    breakdown: float
+    """The share of the weight that may be off the plane."""
 
     def median_plane(self) -> Array:
         """Roughly the least absolute fit: sound against errors in y, even in small categories."""

@@ -13,7 +13,7 @@ from robust_core.automatic.noise.shape import best_shape, unusual_shape
 from robust_core.automatic.noise.spread import Spread, uneven_along
 from robust_core.automatic.ridge import Ridge
 from robust_core.automatic.sample import evenly_along
-from robust_core.automatic.trust import FIRST_ALARM, Judgement, Rows
+from robust_core.automatic.trust import FIRST_ALARM, MAX_ROUNDS, Judgement, Rows
 from robust_core.automatic.units import in_data_units, standardised
 
 ROUNDS = 3
@@ -54,7 +54,8 @@ def learn_noise(
     )
     rows = Rows(model.design, standardised(response, y), weights, resolution, kept=kept)
     rows = _under(model, rows)
-    learnt = Learnt(model, response, rows, rows.settle(model.trusted), Noise())
+    rounds = 1 if model.conclusive and not kept.any() else MAX_ROUNDS
+    learnt = Learnt(model, response, rows, rows.settle(model.trusted, rounds), Noise())
     if learnt.judgement.scale <= resolution:
         return learnt
     if apart := apart_from_second_plane(rows, learnt.judgement):

@@ -1,0 +1,61 @@
+"""How likely a table is, given which of its rows are outliers.
+
+Every row counts in full, so rejecting a remote group has its price. A clump cannot outvote the
+other rows all the same, because calling it a clump explains its rows as well as fitting it does.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from robust_core.arrays import Array, Mask
+from robust_core.automatic.line.strays import Strays, unknown_sd
+from robust_core.automatic.ridge import gram
+from robust_core.automatic.trust import Judgement, Rows
+
+MIN_TRUSTED_SHARE = 0.45  # of the weight: under half, as a few good rows may be set aside too
+COEFFICIENT_SD = 3  # a priori, in standardised units; it matters only where no trusted row reaches
+MAX_CLUMPS = 4
+# What is believed before the responses are seen, as costs in log-likelihood:
+STRAY_COST = 0.1  # per outlier, so that a line which merely fits badly rejects no third of the rows
+USUAL_RATE = 0.2  # the SD of a half-Gaussian prior on the share of outliers
+# For trusting a row with absurd features, if its response is ordinary or most such rows are wrong.
+ABSURD_COST = 3.0
+ORDINARY = 4  # robust SDs of the response
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The rows, how much each counts, and those whose features are `absurd`."""
+
+    rows: Rows
+    weights: Array
+    absurd: Mask
+
+    def log_likelihood(self, account: Judgement, clumps: int = MAX_CLUMPS) -> float:
+        """Of Gaussian noise around an unknown plane on the trusted rows, and strays elsewhere."""
+        rows, trusted, fit = self.rows, account.trusted, account.fit
+        inside = self.weights * trusted
+        dof = inside @ fit.slack
+        sd = max(np.sqrt(inside @ fit.residuals**2 / max(dof, 0.5)), rows.resolution)
+        # An exact fit is likelier than anything else, so it needs a true majority.
+        needed = 0.5 if sd == rows.resolution else MIN_TRUSTED_SHARE
+        share = min(trusted @ each / each.sum() for each in (self.weights, rows.weights))
+        if dof < 0.5 or share <= needed:
+            return -np.inf
+        precision = gram(rows.design, np.minimum(inside, rows.steady_weights))
+        precision += np.eye(len(precision)) * (sd / COEFFICIENT_SD) ** 2
+        noise = unknown_sd(dof * sd**2, dof) - np.linalg.slogdet(precision)[1] / 2
+        y, residuals = rows.y / sd, fit.residuals / sd
+        strays = Strays(
+            rows.design, y, residuals, self.weights, ~trusted, account.remote, fit.loo_variance
+        ).log_likelihood(clumps)
+        strays -= (self.weights - inside).sum() * np.log(sd)
+        return float(noise + strays - self._cost(trusted))
+
+    def _cost(self, trusted: Mask) -> float:
+        outside, total = self.weights * ~trusted, self.weights.sum()
+        many = STRAY_COST * outside.sum() + (outside.sum() / total / USUAL_RATE) ** 2 / 2
+        discredited = outside @ self.absurd > self.weights @ self.absurd / 2
+        suspect = trusted & self.absurd & (discredited | (np.abs(self.rows.y) < ORDINARY))
+        return float(many + ABSURD_COST * self.weights @ suspect)
