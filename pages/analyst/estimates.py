@@ -10,9 +10,8 @@ from pages.common.state import Workspace
 from robust_core.diagnosis import Diagnosis
 from robust_core.diagnosis.encodings import Category, Encoding
 from robust_core.diagnosis.partial import typical_numbers
-from robust_core.diagnosis.wording import about, shown, to_within
 from robust_core.tables import Table
-from robust_core.tables.wording import listed
+from robust_core.wording import about, listed, shown, to_within
 
 _COEFFICIENT_COLUMNS = {
     "coefficient": ("Robust fit", "%.4g"),

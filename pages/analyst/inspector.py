@@ -10,7 +10,7 @@ from pages.analyst.review import Review
 from pages.common.layout import literal
 from robust_core.diagnosis import Decision, Diagnosis
 from robust_core.diagnosis.listing import list_rows
-from robust_core.diagnosis.wording import counted, shown
+from robust_core.wording import counted, shown
 
 
 def show_inspector(diagnosis: Diagnosis, review: Review) -> None:

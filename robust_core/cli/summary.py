@@ -9,9 +9,9 @@ import pandas as pd
 from robust_core.cli.terminal import one_line
 from robust_core.diagnosis import Diagnosis
 from robust_core.diagnosis.listing import list_rows
-from robust_core.diagnosis.wording import counted, shown
 from robust_core.exports.readable import readable_coefficients
 from robust_core.tables.options import rename_options
+from robust_core.wording import counted, shown
 
 MOST_ROWS = 30
 WIDEST = 100

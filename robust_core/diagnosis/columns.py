@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from robust_core.diagnosis.encodings import as_floats, holds_dates, holds_numbers
-from robust_core.diagnosis.wording import named
 from robust_core.limits import MAX_LEVELS
 from robust_core.tables import Table, as_table
+from robust_core.wording import named
 
 _ID_WORDS = {"id", "uuid", "guid", "zip", "zipcode", "postcode", "phone", "rownames"}
 # These name an identifier only where no value repeats: "order no", but not "price index".

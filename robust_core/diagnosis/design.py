@@ -11,10 +11,9 @@ from robust_core.arrays import Array, Indices, Mask
 from robust_core.diagnosis.columns import find_column, guess_columns, guess_label, varies
 from robust_core.diagnosis.decisions import Decision, Edits, row_ids
 from robust_core.diagnosis.encodings import Encoding, Number, encoding_for, holds_numbers
-from robust_core.diagnosis.wording import counted, named, shown
 from robust_core.limits import MAX_CELLS, MAX_FEATURES, MAX_ROWS, check_limit
 from robust_core.tables import Table, as_table
-from robust_core.tables.wording import quoted, some_of
+from robust_core.wording import counted, named, quoted, shown, some_of
 
 _MOST_NAMED = 12
 _SPARE_ROWS = 2  # beyond one per coefficient: with fewer, any row could be the odd one out

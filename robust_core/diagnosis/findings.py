@@ -9,8 +9,8 @@ from robust_core.automatic.sample import evenly_along
 from robust_core.diagnosis.assessment import Assessment
 from robust_core.diagnosis.regions import crowded_regions
 from robust_core.diagnosis.repairs.blame import Blame
-from robust_core.diagnosis.wording import about
 from robust_core.estimators.robust import RobustRegressor
+from robust_core.wording import about
 
 _UNSEARCHED = Blame("")
 _FEWEST_ALIKE = 3  # rows with the same fault

@@ -12,8 +12,7 @@ from robust_core.diagnosis.design import Design, unusable_cells
 from robust_core.diagnosis.encodings import Number, as_floats
 from robust_core.diagnosis.repairs.blame import Blame, Repair
 from robust_core.diagnosis.repairs.suspects import FITS_WITHIN
-from robust_core.diagnosis.wording import shown
-from robust_core.tables.wording import listed, quoted
+from robust_core.wording import listed, quoted, shown
 
 _LOOK_ALIKES = str.maketrans("OoIl,", "0011.")
 _MISTYPED_NUMBER = re.compile(r"(?=.*\d)(-?[\dOoIl.,]+)")

@@ -10,7 +10,7 @@ from robust_core.arrays import Array
 from robust_core.diagnosis.assessment import Assessment
 from robust_core.diagnosis.columns import find_column
 from robust_core.diagnosis.encodings import Category, Date, Encoding, Number
-from robust_core.diagnosis.wording import named
+from robust_core.wording import named
 
 
 class Prediction(NamedTuple):

@@ -7,7 +7,7 @@ import pandas as pd
 
 from robust_core.diagnosis.assessment import Assessment
 from robust_core.diagnosis.repairs.blame import Blame
-from robust_core.diagnosis.wording import off_by
+from robust_core.wording import off_by
 
 # In the order of 2 × remote + flagged.
 KINDS = ("regular", "vertical outlier", "good leverage", "bad leverage", "left out")

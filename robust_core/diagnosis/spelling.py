@@ -19,7 +19,7 @@ from robust_core.diagnosis.design import Design
 from robust_core.diagnosis.encodings import Category
 from robust_core.diagnosis.repairs.blame import CONFIDENT, Blame, Repair
 from robust_core.diagnosis.repairs.suspects import FITS_WITHIN, log_noise
-from robust_core.diagnosis.wording import named
+from robust_core.wording import named
 
 Misspellings = dict[tuple[str, str], list[str]]  # a column and a level: the levels it may stand for
 

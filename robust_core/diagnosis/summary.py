@@ -7,8 +7,7 @@ from robust_core.diagnosis.assessment import Assessment
 from robust_core.diagnosis.encodings import Category
 from robust_core.diagnosis.line import Line
 from robust_core.diagnosis.repairs.blame import Blame
-from robust_core.diagnosis.wording import about, counted
-from robust_core.tables.wording import listed, some_of
+from robust_core.wording import about, counted, listed, some_of
 
 _ESTIMATES = ["coefficient", "std_error", "lower", "upper", "p_value"]
 _COMPARISON = ["least_squares", "moved", "moved_in_errors"]

@@ -9,9 +9,9 @@ import pandas as pd
 
 from robust_core.diagnosis import Diagnosis
 from robust_core.diagnosis.decisions import positions_of
-from robust_core.diagnosis.wording import shown
 from robust_core.tables.layout.names import distinct_names
 from robust_core.tables.values.numbers import NumberFormat
+from robust_core.wording import shown
 
 REMOVED = "remove"  # in the log, beside the user's own keep, exclude and correct
 

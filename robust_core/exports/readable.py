@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 
 from robust_core.diagnosis import Diagnosis
-from robust_core.diagnosis.wording import about, to_within
+from robust_core.wording import about, to_within
 
 SMALLEST_P_VALUE = 0.001
 

@@ -10,7 +10,6 @@ from plotly.offline import get_plotlyjs
 
 from robust_core.diagnosis import Diagnosis
 from robust_core.diagnosis.listing import list_rows
-from robust_core.diagnosis.wording import shown
 from robust_core.exports.contents import change_log
 from robust_core.exports.readable import readable_coefficients, readable_fitted
 from robust_core.exports.summary import count_rows, fitted_shape
@@ -18,6 +17,7 @@ from robust_core.figures import theme
 from robust_core.figures.diagnosis_fit import fit_figure
 from robust_core.figures.diagnosis_residuals import outlier_map, qq_figure, residuals_figure
 from robust_core.tables.options import without_advice
+from robust_core.wording import shown
 
 MOST_ROWS = 300  # in each of the report's tables; the CSV files have them all
 

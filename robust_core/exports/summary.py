@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from robust_core.diagnosis import Diagnosis
-from robust_core.diagnosis.wording import shown
 from robust_core.exports.contents import change_log
+from robust_core.wording import shown
 
 
 def summary_json(diagnosis: Diagnosis) -> bytes:

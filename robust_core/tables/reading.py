@@ -32,7 +32,7 @@ from robust_core.tables.options import ReadOptions
 from robust_core.tables.table import AMBIGUOUS, UNNAMED, StrayCell, Table
 from robust_core.tables.values.cells import text_of
 from robust_core.tables.values.columns import Column, Columns, describe, read_columns
-from robust_core.tables.wording import quoted, some_of
+from robust_core.wording import quoted, some_of
 
 
 def read_table(path_or_file: Source, **overrides: Any) -> Table:

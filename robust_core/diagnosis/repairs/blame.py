@@ -11,7 +11,7 @@ from robust_core.diagnosis.decisions import Decision, row_ids
 from robust_core.diagnosis.repairs.explanations import Fault, Kind, explain, trading_partners
 from robust_core.diagnosis.repairs.suspects import Suspects
 from robust_core.diagnosis.repairs.weighing import Weighed, weigh
-from robust_core.diagnosis.wording import about, off_by, shown
+from robust_core.wording import about, off_by, shown
 
 CONFIDENT = 0.8  # the probability at which we name a column, or suggest a value
 _WORTH_A_MENTION = 0.25  # the probability below which even the likeliest repair is mere chance

@@ -17,7 +17,7 @@ from python_calamine import (
 from robust_core.tables.formats.extents import check_package
 from robust_core.tables.grid import Grid, check_shape
 from robust_core.tables.values.cells import VALUES, kind_of, text_of
-from robust_core.tables.wording import quoted, some_of
+from robust_core.wording import quoted, some_of
 
 ZIP_MAGIC = b"PK\x03\x04"
 WORKBOOK_MAGIC = (ZIP_MAGIC, b"\xd0\xcf\x11\xe0")

@@ -11,7 +11,7 @@ from robust_core.arrays import Indices
 from robust_core.tables.grid import BLANKS, Grid
 from robust_core.tables.layout.shapes import Line, Shape
 from robust_core.tables.values.cells import Kind
-from robust_core.tables.wording import quoted, rows_named
+from robust_core.wording import quoted, rows_named
 
 MAX_FOOTER_ROWS = 100
 RULED_ROWS = 20

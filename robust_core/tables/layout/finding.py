@@ -13,7 +13,7 @@ from robust_core.tables.layout.overflow import has_row_names, mend_overflow
 from robust_core.tables.layout.shapes import Line, Shape
 from robust_core.tables.layout.totals import find_summaries
 from robust_core.tables.options import NO_HEADER, ReadOptions
-from robust_core.tables.wording import quoted, rows_named
+from robust_core.wording import quoted, rows_named
 
 PREAMBLE_OUTWEIGHED = 0.8  # with fewer of the rows in the body, the others have blurred its shape
 

@@ -4,7 +4,7 @@ import unicodedata
 from collections import Counter
 
 from robust_core.tables.grid import Grid
-from robust_core.tables.wording import some_of
+from robust_core.wording import some_of
 
 
 def name_columns(body: Grid, labels: list[str], notes: list[str]) -> dict[str, int]:

@@ -7,7 +7,7 @@ import numpy as np
 from robust_core.tables.grid import Grid, where
 from robust_core.tables.layout.shapes import Line, Shape
 from robust_core.tables.values.cells import VALUES, Kind, kind_of
-from robust_core.tables.wording import rows_named
+from robust_core.wording import rows_named
 
 MAX_BROKEN_SHARE = 0.2
 

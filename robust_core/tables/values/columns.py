@@ -23,7 +23,7 @@ from robust_core.tables.values.conventions import choose_day_first, choose_decim
 from robust_core.tables.values.dates import parse_dates, parse_day
 from robust_core.tables.values.numbers import NumberFormat, has_footnote, parse_numbers
 from robust_core.tables.values.profiles import Profile
-from robust_core.tables.wording import MOST_LISTED, listed, quoted, some_of
+from robust_core.wording import MOST_LISTED, listed, quoted, some_of
 
 _POINT_CURRENCIES = {"$", "US$", "£", "¥", "₹"}  # $1,250 is never a dollar and a quarter
 
