@@ -23,6 +23,7 @@ CONTROLS = {
     "Diagnose, five features": f"?{THOUSAND_ROWS}&shape=Plane&plane_features=5",
     "Diagnose, curve": f"?{THOUSAND_ROWS}&shape=Curve",
     "Fit, line": f"fit?{THOUSAND_ROWS}",
+    "Fit, five features": f"fit?{THOUSAND_ROWS}&shape=Plane&plane_features=5",
     "Fit, curve": f"fit?{THOUSAND_ROWS}&shape=Curve&kernel=Gaussian+(RBF)",
     "Leverage": f"leverage?{THOUSAND_ROWS}",
     "Bounds": f"bounds?{THOUSAND_ROWS}",

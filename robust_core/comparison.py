@@ -17,7 +17,7 @@ from robust_core.estimators.variational import VariationalRegressor
 from robust_core.kernels import Kernel
 from robust_core.models.basis import Recipe
 from robust_core.models.tuning import Tuning
-from robust_core.objective.losses import LOSSES
+from robust_core.objective.losses import LOSSES, REJECTED_BELOW
 from robust_core.objective.problem import DEFAULT_KEPT_SHARE
 
 METHODS = {"relax": "Relax and round", "alternate": "Alternate only", "gm": "Kernel GM"}
@@ -28,7 +28,6 @@ RIVALS = {AUTOMATIC: "Automatic fit", **METHODS} | {name: LOSSES[name].label for
 INTERACTIVE_RANK = 60
 HURRIED_SECONDS = 0.1
 HURRIED_ROWS_PER_SECOND = 100_000  # a long table gets longer
-REJECTED_BELOW = 0.5
 _TEST_ROWS = 2_000
 
 

@@ -51,8 +51,6 @@ def upload_box() -> None:
         text = st.text_area("Cells copied from a spreadsheet", height=180, width=360)
         if st.form_submit_button("Read these cells", type="primary"):
             _take(partial(read_pasted, text))
-    if attempt := st.session_state.get("attempt"):
-        _show_attempt(attempt)
 
 
 def _take(read: partial[Table]) -> None:
@@ -101,7 +99,10 @@ def _read(attempt: Attempt, **overrides: Any) -> None:
     )
 
 
-def _show_attempt(attempt: Attempt) -> None:
+def show_reading() -> None:
+    """What went wrong with the last file or how it was read, and the way to overrule that."""
+    if not (attempt := st.session_state.get("attempt")):
+        return
     table = attempt.table
     if attempt.problem:
         st.error(in_form_words(attempt.problem), icon=":material/error:")

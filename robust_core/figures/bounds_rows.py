@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from robust_core.comparison import REJECTED_BELOW
 from robust_core.estimators.penalised import PenalisedRegressor
 from robust_core.figures import theme
 from robust_core.figures.bounds import STAGES
 from robust_core.figures.models import Scene, curves_figure
 from robust_core.figures.panels import REGULAR_ROWS_IN_ALL, side_by_side
 from robust_core.figures.rows import Markers, thin
+from robust_core.objective.losses import REJECTED_BELOW
 from robust_core.proof.guarantee import RowClasses
 from robust_core.relaxation import Solution
 

@@ -37,7 +37,7 @@ def fit_figure(
         raise ValueError(f"“{feature}” is not one of the fit's features.")
     encoding, x = design.encodings[feature], design.numbers[feature]
     y = design.target.from_scale(partial_residuals(design, assessment.predict, feature))
-    figure = theme.new_figure(height=460)
+    figure = theme.new_figure(height=440)
     grid = Slice.over(design, [feature], near(encoding, x, ~assessment.outlier), _CURVE_POINTS)
     draw = _add_levels if isinstance(encoding, Category) else _add_curves
     draw(figure, diagnosis, grid)

@@ -13,8 +13,6 @@ _ROW_GAP = 75  # pixels, for an axis's ticks and title
 _TITLE_ROOM, _NOTE_ROOM, _BAR_ROOM = 28, 26, 44  # pixels
 _FOOTNOTE = {"y": 0, "yanchor": "top", "yshift": 10 - _ROW_GAP}  # small panels have no free corner
 _MARKER_SHRINK = 0.75
-# Plotly draws every row a second time if it must widen a margin, so these are wide enough at once.
-_MARGIN = {"l": 80, "r": 30, "t": 52, "b": 64}
 # At the side, a colour bar would take a third of a phone's width.
 _BAR_BELOW = {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom", "ypad": 0}
 
@@ -65,8 +63,9 @@ def _with_room(figure: go.Figure, above: int = 0, below: int = 0) -> go.Figure:
     for trace in figure.select_traces(lambda trace: trace.marker.colorbar.len):
         trace.marker.colorbar.update(_BAR_BELOW)
         below += _BAR_ROOM
-    margin = _MARGIN | {"t": _MARGIN["t"] + above, "b": _MARGIN["b"] + below}
-    return figure.update_layout(margin=margin)
+    return figure.update_layout(
+        margin_t=theme.MARGIN["t"] + above, margin_b=theme.MARGIN["b"] + below
+    )
 
 
 def _placed(trace: dict[str, Any], suffix: str, listed: bool) -> dict[str, Any]:

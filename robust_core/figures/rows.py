@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from robust_core.arrays import Array, Indices, Mask
 from robust_core.figures import theme
+from robust_core.objective.losses import REJECTED_BELOW
 
 MAX_REGULAR_ROWS = 2_000  # more only overplot, and slow the browser
 MAX_SVG_ROWS = 5_000  # past this, markers are drawn by WebGL, and without their names
@@ -19,7 +20,6 @@ _REGULAR = {"color": theme.REGULAR, "size": 7, "opacity": 0.75}
 _DOUBTFUL = {"color": theme.DOUBTFUL, "size": 9, "symbol": "diamond"}
 _FLAGGED = {"color": theme.OUTLIER, "size": 9, "symbol": "x"}
 _SELECTED = {"color": theme.SELECTED, "size": 17, "symbol": "circle-open", "line": {"width": 3}}
-_REJECTED_BELOW = 0.5  # a row of less weight is never thinned out
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def add_weighted_rows(
     figure: go.Figure, markers: Markers, weights: Array, title: str = "Weight η"
 ) -> None:
     """Draw rows shaded by their weight, from 0 (rejected) to 1 (trusted)."""
-    rows = np.flatnonzero(thin(figure, keep=weights < _REJECTED_BELOW))
+    rows = np.flatnonzero(thin(figure, keep=weights < REJECTED_BELOW))
     marker = {
         "size": 8,
         "color": weights[rows],

@@ -22,6 +22,9 @@ DASHES = ("dashdot", "dot", "longdash", "longdashdot", "dash")
 WEIGHT_SCALE = ((0.0, OUTLIER), (1.0, REGULAR))  # from rejected to trusted
 AMOUNT_SCALE = "Cividis"  # any other quantity, such as leverage or the objective
 
+# Plotly draws every row a second time if it must widen a margin, so these are wide enough at once.
+MARGIN = {"l": 80, "r": 30, "t": 52, "b": 64}
+
 _GRID = "rgba(127, 139, 153, 0.18)"
 _CLEAR = "rgba(0, 0, 0, 0)"
 _AXIS = {"gridcolor": _GRID, "zeroline": False, "automargin": True, "title": {"standoff": 10}}
@@ -50,7 +53,7 @@ def new_figure(x_title: str = "", y_title: str = "", height: int = 420) -> go.Fi
         layout={
             "template": _TEMPLATE,
             "height": height,
-            "margin": {"l": 10, "r": 30, "t": 30, "b": 10},
+            "margin": MARGIN,
             "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
             "xaxis": {"title": {"text": plain(x_title)}},
             "yaxis": {"title": {"text": plain(y_title)}},

@@ -17,6 +17,7 @@ from scipy.special import entr
 from robust_core.arrays import Array
 
 TARGET_EFFICIENCY = 0.95
+REJECTED_BELOW = 0.5  # a row of less weight counts as rejected
 _WIDEST_BEND = 6.0  # in noise SDs: a loss that bends later would trust plain outliers
 
 

@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from robust_core.arrays import Array
-from robust_core.comparison import REJECTED_BELOW
 from robust_core.estimators.gm import KernelGMRegressor
 from robust_core.estimators.robust import RobustRegressor
 from robust_core.estimators.variational import VariationalRegressor
 from robust_core.models.hat import Hat
-from robust_core.objective.losses import LOSSES
+from robust_core.objective.losses import LOSSES, REJECTED_BELOW
 from robust_core.objective.problem import Problem
 from robust_core.proof import Certificate
 from robust_core.teaching.board import RELAXED, WIDTH, Settings

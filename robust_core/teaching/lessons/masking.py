@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from robust_core.arrays import Array
-from robust_core.comparison import REJECTED_BELOW
 from robust_core.estimators.gm import KernelGMRegressor
 from robust_core.kernels import Kernel
 from robust_core.models.basis import Recipe
 from robust_core.models.hat import Hat, high_leverage, leverage_against
+from robust_core.objective.losses import REJECTED_BELOW
 from robust_core.teaching.lessons.lesson import Lesson, Step
 
 LESSON = Lesson(
