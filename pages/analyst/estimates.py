@@ -1,6 +1,7 @@
 """The fit in numbers: its coefficients, and its prediction for typed values."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -70,7 +71,8 @@ def show_prediction(data: Workspace, diagnosis: Diagnosis) -> None:
 
 
 def _value_input(table: Table, encoding: Encoding, typical: float, key: str) -> str:
-    label, options = literal(encoding.column), IN_SESSION | {"key": key, "width": 200}
+    label = literal(encoding.column)
+    options: dict[str, Any] = {"key": key, "width": 200, **IN_SESSION}
     if isinstance(encoding, Category):
         return st.selectbox(label, encoding.levels, **options)
     middle = encoding.cells(np.array([typical]))[0]

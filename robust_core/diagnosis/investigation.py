@@ -40,7 +40,7 @@ def investigate(
         suspects = pinned | (wild & assessment.outlier)
         second, reasons = _try_holding_out(design, estimator, false_alarm, suspects)
         accused = np.flatnonzero(pinned & second.outlier)
-        if len(accused) and all(_convicted(second, reasons, at) for at in accused):
+        if len(accused) and all(_convicted(second, reasons, at) for at in accused.tolist()):
             return second, reasons
     return assessment, blames
 

@@ -1,6 +1,6 @@
 """Predict the response for values that the user types in."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,9 +29,7 @@ class Prediction(NamedTuple):
     outside: list[str]
 
 
-def predict_typed(
-    assessment: Assessment, values: Mapping[Hashable, Any], level: float
-) -> Prediction:
+def predict_typed(assessment: Assessment, values: Mapping[Any, Any], level: float) -> Prediction:
     design = assessment.design
     given = {find_column(design.table.frame, name): value for name, value in values.items()}
     if absent := [name for name in design.features if name not in given]:

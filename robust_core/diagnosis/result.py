@@ -151,7 +151,7 @@ class Diagnosis:
         """A line's coefficients beside those of least squares. A curve's table is empty."""
         return coefficient_table(self.assessment, self.least_squares)
 
-    def predict(self, values: Mapping[Hashable, Any], level: float = 0.95) -> Prediction:
+    def predict(self, values: Mapping[Any, Any], level: float = 0.95) -> Prediction:
         """The response at one value of each feature, given as it would be written in the table."""
         return predict_typed(self.assessment, values, level)
 

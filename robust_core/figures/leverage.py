@@ -111,7 +111,7 @@ def by_rank_figure(components: Components, names: pd.Series) -> go.Figure:
     """Each row's plain leverage as the kernel's rank grows to the number of rows."""
     paths = components.by_rank()
     figure = theme.new_figure("Principal components counted (the rank)", "Plain leverage h")
-    ranks = np.arange(1, len(paths) + 1)
+    ranks = np.arange(1.0, len(paths) + 1)
     _add_paths(figure, ranks, paths, names.iloc[components.rows], paths.mean(axis=1))
     return figure
 

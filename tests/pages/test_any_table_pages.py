@@ -7,7 +7,9 @@ from hypothesis import HealthCheck, given, settings
 from tests.diagnosis.test_any_table import tables
 
 # `explained` shows any ValueError, so one that leaks from a library has to be known by its words.
-LEAKED = re.compile(r"\b(nan|NaN|array|dtype|float64|SVD|broadcast|zero-size|Invalid|math domain)\b")
+LEAKED = re.compile(
+    r"\b(nan|NaN|array|dtype|float64|SVD|broadcast|zero-size|Invalid|math domain)\b"
+)
 
 
 @settings(max_examples=25, suppress_health_check=list(HealthCheck))
