@@ -2,7 +2,7 @@
 
 An error is the RMSE against the noise-free response on new rows, capped at ten times the family's
 mean oracle error. The yardstick's families use its seeds 0 to 19, beside the stored scores of
-robustbase's lmrob, and then, like the further families, 100 other seeds.
+robustbase's lmrob, and then, like all the other families, 100 other seeds.
 """
 
 import json
@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 from scipy.stats import gmean
 
-from benchmarks.line_families import MORE_LINEAR
+from benchmarks.line_families import CROSSED, MORE_LINEAR
 from benchmarks.yardstick.scenarios import LINEAR, Case, Family, excess_error
 from robust_core import RobustRegressor
 
-FAMILIES = LINEAR | MORE_LINEAR
+FAMILIES = LINEAR | CROSSED | MORE_LINEAR
 PEERS = Path(__file__).parent / "yardstick" / "peers.json"
 OTHER_SEEDS = range(1000, 1100)
 
@@ -40,6 +40,7 @@ def run() -> pd.DataFrame:
     parts = [
         _scores("yardstick", LINEAR, range(20), lmrob),
         _scores("yardstick, other seeds", LINEAR, OTHER_SEEDS, {}),
+        _scores("features × errors", CROSSED, OTHER_SEEDS, {}),
         _scores("further families", MORE_LINEAR, OTHER_SEEDS, {}),
     ]
     return pd.concat(parts, ignore_index=True)

@@ -1,8 +1,11 @@
 """More linear families for the accuracy benchmark, in the yardstick's form.
 
-They vary what the yardstick holds fixed: the shape of the features, the size of the table and the
-kind of error. Every outlier is at least 6 noise SDs off the plane, before its own noise.
+They vary what the yardstick holds fixed. `CROSSED` pairs every shape of features with every kind of
+error, in tables of several sizes; `MORE_LINEAR` has the extremes. Every outlier but a placeholder
+among the features is at least 6 noise SDs off the plane, before its own noise.
 """
+
+from itertools import product
 
 import numpy as np
 
@@ -35,6 +38,20 @@ def grouped(rng, rows, columns):
 
 def counts(rng, rows, columns):
     return rng.poisson(1.5, size=(rows, columns)).astype(float)
+
+
+def mostly_zero(rng, rows, columns):
+    return rng.exponential(2, (rows, columns)) * (rng.random((rows, columns)) < 0.35)
+
+
+def doses(rng, rows, columns):
+    return rng.choice([0.0, 1, 3, 10, 30], (rows, columns))
+
+
+def along_a_line(rng, rows, columns):
+    """Three tight groups, which differ in the same way in every feature."""
+    level = rng.choice([0, 5, 12], (rows, 1), p=[0.7, 0.2, 0.1])
+    return level + 0.3 * rng.normal(size=(rows, columns))
 
 
 def binary(rng, rows, columns):
@@ -90,6 +107,12 @@ def clumps(count, distance, offset, spread):
     return spoil
 
 
+def inner_clump(rng, X, y, truth):
+    """At an ordinary row's features."""
+    X = X[0] + 0.05 * rng.normal(size=X.shape)
+    return X, truth(X) + 9 + 0.2 * rng.normal(size=len(y))
+
+
 def against_the_grain(rng, X, y, truth):
     """A group that is ordinary in each correlated feature, and remote only in their contrast."""
     X = 0.3 * X + 1.5 * (-1) ** np.arange(X.shape[1])
@@ -136,37 +159,46 @@ def growing(rng, level):
     return np.interp(level, [level.min(), level.max()], [0.2, 2]) * rng.normal(size=len(level))
 
 
+FEATURES = [gaussian, skewed, heavy, correlated, grouped, along_a_line, counts, mostly_zero, doses]
+ERRORS = {
+    "clean": (0.0, None),
+    "spikes": (0.25, spikes),
+    "shift6": (0.2, shifted),
+    "shift6_both": (0.15, shifted_both_ways),
+    "placeholder_y": (0.3, placeholder_response(-999)),
+    "placeholder_x": (0.15, placeholder_feature),
+    "three_clumps": (0.3, clumps(3, 8, 25, 0.2)),
+    "inner_clump": (0.25, inner_clump),
+}
+SIZES = [(30, 2), (60, 3), (100, 2), (150, 4)]  # in rotation, so each feature and error meets all
+
+
+def _crossed() -> dict[str, Family]:
+    families = {}
+    for (i, draw), (j, error) in product(enumerate(FEATURES), enumerate(ERRORS)):
+        rows, columns = SIZES[(i + j) % len(SIZES)]
+        families[f"{draw.__name__}_{error}_{rows}"] = family(rows, columns, *ERRORS[error], draw)
+    return families
+
+
+CROSSED = _crossed()
 MORE_LINEAR: dict[str, Family] = {
-    "skewed_clean": family(100, 4, draw=skewed),
-    "skewed_spikes_20": family(100, 4, 0.2, spikes, skewed),
-    "skewed_shift6_20": family(100, 3, 0.2, shifted, skewed),
-    "heavy_spikes_10": family(100, 4, 0.1, spikes, heavy),
-    "correlated_spikes_20": family(100, 5, 0.2, spikes, correlated),
     "correlated_hidden_20": family(100, 4, 0.2, against_the_grain, correlated),
-    "grouped_clean": family(100, 3, draw=grouped),
-    "grouped_shift6_20": family(100, 3, 0.2, shifted, grouped),
-    "counts_spikes_20": family(100, 3, 0.2, spikes, counts),
     "binary_shift6_20": family(120, 4, 0.2, shifted, binary),
     "categories_clean": family(100, 20, draw=categories),
     "categories_spikes_10": family(150, 15, 0.1, spikes, categories),
     "binary_clump_30": family(100, 4, 0.3, clumps(1, 10, 30, 0.1), binary),
-    "three_clumps_30": family(100, 5, 0.3, clumps(3, 8, 25, 0.2)),
     "two_clumps_40": family(100, 3, 0.4, clumps(2, 6, 15, 0.1)),
     "loose_clump_30": family(100, 5, 0.3, clumps(1, 10, 30, 1)),
     "near_clump_20": family(100, 3, 0.2, clumps(1, 3, 8, 0.3)),
     "near_loose_clump_20": family(100, 2, 0.2, clumps(1, 5, 10, 1)),
     "one_feature_clump_35": family(100, 1, 0.35, clumps(1, 4, 10, 0.2)),
-    "placeholder_y_30": family(100, 5, 0.3, placeholder_response(-999)),
     "placeholder_near_45": family(100, 3, 0.45, placeholder_response(-5)),
-    "placeholder_x_20": family(100, 5, 0.2, placeholder_feature),
-    "shift6_10": family(100, 5, 0.1, shifted),
     "shift6_30": family(100, 5, 0.3, shifted),
     "shift6_40": family(200, 3, 0.4, shifted),
-    "shift6_both_30": family(100, 5, 0.3, shifted_both_ways),
     "shift6_and_wild_30": family(100, 3, 0.3, shifted_and_wild),
     "few_clean": family(15, 2),
     "few_spikes_15": family(20, 2, 0.15, spikes),
-    "few_shift6_20": family(30, 2, 0.2, shifted),
     "fewer_shift6_20": family(20, 1, 0.2, shifted),
     "few_clump_20": family(25, 3, 0.2, clumps(1, 8, 25, 0.2)),
     "wide_clean": family(60, 20),

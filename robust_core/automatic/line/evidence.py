@@ -11,14 +11,16 @@ import numpy as np
 from robust_core.arrays import Array, Mask
 from robust_core.automatic.line.strays import Strays, unknown_sd
 from robust_core.automatic.ridge import gram
-from robust_core.automatic.trust import Judgement, Rows
+from robust_core.automatic.trust import FIRST_ALARM, Judgement, Rows, cutoff
 
 MIN_TRUSTED_SHARE = 0.45  # of the weight: under half, as a few good rows may be set aside too
 COEFFICIENT_SD = 3  # a priori, in standardised units; it matters only where no trusted row reaches
 MAX_CLUMPS = 4
 # What is believed before the responses are seen, as costs in log-likelihood:
 STRAY_COST = 0.1  # per outlier, so that a line which merely fits badly rejects no third of the rows
-USUAL_RATE = 0.2  # the SD of a half-Gaussian prior on the share of outliers
+# The share of mild outliers, such as a fluke among clean rows would need, has a half-Gaussian prior.
+USUAL_RATE = 0.16
+MILD = (2, 4)  # cutoffs: an outlier counts as mild up to the first, and less up to the second
 # For trusting a row with absurd features, if its response is ordinary or most such rows are wrong.
 ABSURD_COST = 3.0
 ORDINARY = 4  # robust SDs of the response
@@ -51,11 +53,13 @@ class Evidence:
             rows.design, y, residuals, self.weights, ~trusted, account.remote, fit.loo_variance
         ).log_likelihood(clumps)
         strays -= (self.weights - inside).sum() * np.log(sd)
-        return float(noise + strays - self._cost(trusted))
+        limit = cutoff(FIRST_ALARM / len(y), dof)
+        return float(noise + strays - self._cost(trusted, residuals / limit))
 
-    def _cost(self, trusted: Mask) -> float:
+    def _cost(self, trusted: Mask, excess: Array) -> float:
         outside, total = self.weights * ~trusted, self.weights.sum()
-        many = STRAY_COST * outside.sum() + (outside.sum() / total / USUAL_RATE) ** 2 / 2
+        mild = outside @ np.interp(np.abs(excess), MILD, [1, 0])
+        many = STRAY_COST * outside.sum() + (mild / total / USUAL_RATE) ** 2 / 2
         discredited = outside @ self.absurd > self.weights @ self.absurd / 2
         suspect = trusted & self.absurd & (discredited | (np.abs(self.rows.y) < ORDINARY))
         return float(many + ABSURD_COST * self.weights @ suspect)

@@ -40,9 +40,7 @@ def likeliest_account(evidence: Evidence, starts: Mask) -> Account:
     """Settle each of `starts`, choose among the results, and revise the choice row by row."""
     rows = evidence.rows
     settled = rows.settle(starts[_distinct(starts)], ROUNDS)
-    if (spared := _blameless(evidence, settled)).any():
-        settled = rows.judge(1.0 * (settled.trusted | spared))
-    best, contested = _choose(evidence, settled)
+    best, contested = _choose(evidence, _amended(evidence, settled))
     for _ in range(MAX_REVISIONS):
         trusted, changes = best.trusted, _revisions(best, evidence.absurd)
         if not changes.any():
@@ -54,11 +52,18 @@ def likeliest_account(evidence: Evidence, starts: Mask) -> Account:
     return Account(best.trusted, contested, best.fit.residuals)
 
 
-def _blameless(evidence: Evidence, batch: Judgement) -> Mask:
-    """Rows that were set aside though they lie on the plane, or where the others leave it free."""
+def _amended(evidence: Evidence, batch: Judgement) -> Judgement:
+    """Spares the rows that lie on the plane, or where the others leave it free.
+
+    An account that rejects some of the absurd rows also gets a twin that rejects them all.
+    """
     on_plane = np.abs(batch.fit.residuals) < ON_PLANE * batch.scale[:, None]
     unreached = batch.fit.variance > UNREACHED * (evidence.rows.design**2).sum(axis=1)
-    return ((on_plane & ~evidence.absurd) | unreached) & ~batch.trusted
+    trusted = batch.trusted | unreached | (on_plane & ~evidence.absurd)
+    absurd = trusted[:, evidence.absurd]
+    divided = absurd.any(axis=1) & ~absurd.all(axis=1)
+    trusted = np.vstack([trusted, trusted[divided] & ~evidence.absurd])
+    return batch if np.array_equal(trusted, batch.trusted) else evidence.rows.judge(1.0 * trusted)
 
 
 def _choose(evidence: Evidence, batch: Judgement) -> tuple[Judgement, Mask]:
@@ -87,8 +92,7 @@ def _revisions(account: Judgement, absurd: Mask) -> Mask:
     unsure = np.flatnonzero(dropped | added)
     farthest = unsure[np.argsort(-account.leverage[unsure])[:MAX_REVISED_ROWS]]
     singly = np.arange(len(size)) == farthest[:, None]
-    tainted = trusted & absurd & (absurd > trusted).any()
-    return np.vstack([np.zeros_like(trusted), dropped, added, tainted, singly])
+    return np.vstack([np.zeros_like(trusted), dropped, added, singly])
 
 
 def _distinct(masks: Mask) -> list[int]:

@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+from scipy import integrate, stats
+
+from benchmarks import line_families as families
+from benchmarks.accuracy_lines import score
+from benchmarks.line_families import family
+from robust_core import RobustRegressor
+from robust_core.automatic.line.strays import Strays, unknown_sd
+from robust_core.automatic.row_weights import absurd
+from robust_core.datasets import generate
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def raised(rng, X, y, truth):
+    return X, y + 8
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        pytest.param(family(80, 4, 0.2, families.spikes, families.along_a_line), id="far groups"),
+        pytest.param(family(40, 2, 0.3, raised, families.mostly_zero), id="shift on a level"),
+        pytest.param(
+            family(100, 2, 0.25, families.inner_clump, families.mostly_zero), id="clump at zero"
+        ),
+        pytest.param(
+            family(120, 4, 0.15, families.placeholder_feature, families.correlated),
+            id="placeholders among stand-ins",
+        ),
+        pytest.param(family(60, 20), id="flukes among many features"),
+    ],
+)
+def test_the_features_shape_does_not_mislead_the_choice(make):
+    assert score(make, range(40)) <= 1.3
+
+
+@pytest.mark.parametrize("contamination", ["bad_leverage", "clump", "vertical"])
+@pytest.mark.parametrize(("rows", "share"), [(20, 0.3), (20, 0.45), (30, 0.4), (100, 0.45)])
+def test_a_bare_majority_of_good_rows_is_found(contamination, rows, share):
+    wrong = 0
+    for seed in range(20):
+        sample = generate("line", rows, share=share, contamination=contamination, seed=seed)
+        wrong += RobustRegressor().fit(sample.X, sample.y).eta_[sample.planted].mean() > 0.25
+    assert wrong <= (2 if (rows, share) == (20, 0.45) else 0)
+
+
+@pytest.mark.parametrize(("rows", "wrong"), [(8, 1), (8, 2), (10, 2), (12, 3), (15, 4)])
+def test_gross_outliers_in_tiny_tables_are_flagged(rng, rows, wrong):
+    x, found = np.arange(float(rows)), []
+    for _ in range(20):
+        bad = rng.permutation(rows) < wrong
+        errors = bad * rng.choice([-1, 1], rows) * rng.uniform(30, 60, rows)
+        y = 2 * x + rng.normal(size=rows) + errors
+        found.append(RobustRegressor().fit(x[:, None], y).outliers_[bad].mean())
+    assert np.mean(found) >= 0.95
+
+
+def test_the_only_row_of_a_category_is_kept_in_an_exact_fit():
+    X = np.c_[np.arange(40.0), np.arange(40) == 7]
+    assert not RobustRegressor().fit(X, X @ [3, 500]).outliers_.any()
+
+
+def test_repeating_every_row_does_not_make_clumps_of_them():
+    cases = map(family(40, 2), range(20))
+    fits = [RobustRegressor().fit(np.tile(case.X, (3, 1)), np.tile(case.y, 3)) for case in cases]
+    assert np.mean([fit.outliers_.mean() for fit in fits]) < 0.01
+
+
+def test_absurd_rows_lie_beyond_a_gap_and_not_in_a_long_tail(rng):
+    Z = rng.lognormal(0, 2, (300, 2))
+    assert Z.max() > 100
+    assert not absurd(Z).any()
+    Z[:20, 0] = -1e5
+    assert list(np.flatnonzero(absurd(Z))) == list(range(20))
+
+
+def test_outliers_are_likelier_as_a_clump_only_if_they_share_their_features(rng):
+    def gain(spread):
+        rejected = np.arange(60) < 12
+        design = rng.normal(size=(60, 2)) * np.where(rejected, spread, 1)[:, None]
+        residuals = rng.normal(size=60) + 10 * rejected
+        nowhere, level = np.zeros(60, bool), np.ones(60)
+        strays = Strays(design, residuals, residuals, level, rejected, nowhere, level)
+        return strays.log_likelihood(clumps=1) - strays.log_likelihood(clumps=0)
+
+    assert gain(spread=0.02) > 10
+    assert gain(spread=1) < 2
+
+
+def test_the_unknown_sd_is_integrated_out(rng):
+    residuals = rng.normal(0, 3, 7)
+    area, _ = integrate.quad(
+        lambda sd: stats.norm.pdf(residuals, scale=sd).prod() * 2 / sd, 0.1, 500, epsabs=0
+    )
+    assert unknown_sd(residuals @ residuals, 7) == pytest.approx(np.log(area))
