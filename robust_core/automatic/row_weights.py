@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtri
 
 from robust_core.arrays import Array, Mask, median
-from robust_core.automatic.ridge import BLOCK_CELLS, gram, quadratic_form
+from robust_core.automatic.ridge import BLOCK_CELLS, gram, quadratic_form, regularised
 
 CROWD_WIDTH = 0.12  # of the kernel that counts neighbours, in robust SDs per feature
 REMOTE_SHARE = 0.025  # of Gaussian rows lie beyond the distance at which weights start to fall
@@ -15,6 +15,8 @@ MIN_VARIANCE = 1e-4  # in any direction, so that collinear features still give d
 FAR = 1e3  # robust SDs; beyond, squared distances would lose their precision
 USUAL_RANK = 0.25  # among the rows by their number of neighbours: well below a clump of half
 ABSURD, ABSURD_GAP = 50, 10  # in robust SDs, and as a ratio to the distance of the other rows
+GROUP_SPREAD = 10  # robust SDs: the most by which the rows of a real group vary
+TIE = 1e-9  # relative
 MIN_DISTANCE = 0.25  # stands in for the median squared distance where most rows tie at the centre
 
 
@@ -52,17 +54,26 @@ def outlyingness(Z: Array, weights: Array | float = 1.0) -> Array:
         shares = weights / np.maximum(1, distance) ** 3
         shares /= shares.sum()
         centred = Z - shares @ Z
-        scatter = gram(centred, shares) + MIN_VARIANCE * np.eye(Z.shape[1])
+        scatter = regularised(gram(centred, shares), MIN_VARIANCE)
         distance = _relative(quadratic_form(centred, np.linalg.inv(scatter)))
     return distance / edge
 
 
 def absurd(Z: Array) -> Mask:
-    """Rows that are very far out, beyond a wide gap, as placeholders and unit slips are."""
+    """Rows that are very far out, beyond a wide gap, as placeholders and unit slips are.
+
+    Placeholders tie, and slips scatter widely. Rows that vary as the others do are a real group.
+    """
     distance = np.abs(Z).max(axis=1, initial=1)
     outer = np.sort(distance)[len(Z) // 2 :]
     gaps = np.flatnonzero(outer[1:] > np.maximum(ABSURD_GAP * outer[:-1], ABSURD))
-    return distance > (outer[gaps[0]] if gaps.size else np.inf)
+    if not gaps.size:
+        return np.zeros(len(Z), bool)
+    values = outer[gaps[0] + 1 :]
+    varied = np.count_nonzero(np.diff(values) > TIE * values[1:]) > len(values) / 2
+    if varied and median(np.abs(values - median(values))) < GROUP_SPREAD:
+        return np.zeros(len(Z), bool)
+    return distance >= values[0]
 
 
 def _graded(Z: Array) -> Array:

@@ -29,7 +29,7 @@ def stray_log_likelihood(residuals: Array, weights: Array, total_weight: float) 
     return np.concatenate([[0], values - labelling(0, total_weight)])
 
 
-def labelling(outliers: Array | float, total: float) -> Array:
+def labelling(outliers: Array | float, total: Array | float) -> Array:
     """The log-probability of one choice of `outliers` among `total` rows, at an unknown rate."""
     others = np.maximum(total - outliers, 0)
     return gammaln(outliers + 1) + gammaln(others + 1) - gammaln(total + 2)

@@ -75,6 +75,11 @@ def test_outlyingness_sees_correlation_and_ignores_rare_categories(rng):
     assert distance[1] < 1
 
 
+def test_outlyingness_survives_collinear_columns_of_huge_values(rng):
+    column = np.r_[rng.normal(size=5), 1e12 * rng.normal(size=15)]
+    assert np.isfinite(outlyingness(np.c_[column, column])).all()
+
+
 def test_the_sample_ignores_order_units_and_signs(rng):
     X = rng.integers(0, 4, (3000, 3)).astype(float)
     y = X @ [1, 2, 3] + rng.normal(size=3000)

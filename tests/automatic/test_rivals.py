@@ -65,6 +65,13 @@ def test_the_only_row_of_a_category_is_kept_in_an_exact_fit():
     assert not RobustRegressor().fit(X, X @ [3, 500]).outliers_.any()
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_wild_cells_do_not_cost_a_category_its_rows(seed):
+    case = family(400, 6, 0.03, families.placeholder_feature, families.categories)(seed)
+    model = RobustRegressor().fit(case.X, case.y)
+    assert model.eta_[~case.bad].mean() > 0.97
+
+
 def test_repeating_every_row_does_not_make_clumps_of_them():
     cases = map(family(40, 2), range(20))
     fits = [RobustRegressor().fit(np.tile(case.X, (3, 1)), np.tile(case.y, 3)) for case in cases]
@@ -77,6 +84,15 @@ def test_absurd_rows_lie_beyond_a_gap_and_not_in_a_long_tail(rng):
     assert not absurd(Z).any()
     Z[:20, 0] = -1e5
     assert list(np.flatnonzero(absurd(Z))) == list(range(20))
+
+
+def test_a_distant_group_that_varies_as_the_others_do_is_kept(rng):
+    X = rng.normal(size=(100, 2))
+    X[:25, 0] += 200
+    bad = np.arange(100) % 10 == 0
+    model = RobustRegressor().fit(X, 2 * X[:, 1] + rng.normal(size=100) + 20 * bad)
+    assert (model.outliers_ == bad).all()
+    assert model.eta_[:25].sum() > 20
 
 
 def test_outliers_are_likelier_as_a_clump_only_if_they_share_their_features(rng):

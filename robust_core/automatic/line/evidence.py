@@ -14,12 +14,13 @@ from robust_core.automatic.ridge import gram
 from robust_core.automatic.trust import FIRST_ALARM, Judgement, Rows, cutoff
 
 MIN_TRUSTED_SHARE = 0.45  # of the weight: under half, as a few good rows may be set aside too
-COEFFICIENT_SD = 3  # a priori, in standardised units; it matters only where no trusted row reaches
+COEFFICIENT_SD = 3  # a priori, in standardised units; it matters only where few trusted rows reach
 MAX_CLUMPS = 4
+UNREACHED = 1e8  # the fit's variance per unit of design, in a direction that no trusted row spans
 # What is believed before the responses are seen, as costs in log-likelihood:
 STRAY_COST = 0.1  # per outlier, so that a line which merely fits badly rejects no third of the rows
-# The share of mild outliers, such as a fluke among clean rows would need, has a half-Gaussian prior.
-USUAL_RATE = 0.16
+# A fluke among clean rows leaves many mild outliers. Their share has a half-Gaussian prior.
+USUAL_RATE = 0.16  # its SD
 MILD = (2, 4)  # cutoffs: an outlier counts as mild up to the first, and less up to the second
 # For trusting a row with absurd features, if its response is ordinary or most such rows are wrong.
 ABSURD_COST = 3.0
@@ -38,12 +39,12 @@ class Evidence:
         """Of Gaussian noise around an unknown plane on the trusted rows, and strays elsewhere."""
         rows, trusted, fit = self.rows, account.trusted, account.fit
         inside = self.weights * trusted
-        dof = inside @ fit.slack
-        sd = max(np.sqrt(inside @ fit.residuals**2 / max(dof, 0.5)), rows.resolution)
+        dof = float(inside @ fit.slack)
+        sd = max(float(inside @ fit.residuals**2 / max(dof, 0.5)) ** 0.5, rows.resolution)
         # An exact fit is likelier than anything else, so it needs a true majority.
         needed = 0.5 if sd == rows.resolution else MIN_TRUSTED_SHARE
-        share = min(trusted @ each / each.sum() for each in (self.weights, rows.weights))
-        if dof < 0.5 or share <= needed:
+        share = min(float(trusted @ each / each.sum()) for each in (self.weights, rows.weights))
+        if dof < 0.5 or share <= needed or (self.unreached(account) & ~trusted).any():
             return -np.inf
         precision = gram(rows.design, np.minimum(inside, rows.steady_weights))
         precision += np.eye(len(precision)) * (sd / COEFFICIENT_SD) ** 2
@@ -55,6 +56,10 @@ class Evidence:
         strays -= (self.weights - inside).sum() * np.log(sd)
         limit = cutoff(FIRST_ALARM / len(y), dof)
         return float(noise + strays - self._cost(trusted, residuals / limit))
+
+    def unreached(self, account: Judgement) -> Mask:
+        """Rows where the trusted ones leave the plane free, so that they cannot be off it."""
+        return account.fit.variance > UNREACHED * (self.rows.design**2).sum(axis=1)
 
     def _cost(self, trusted: Mask, excess: Array) -> float:
         outside, total = self.weights * ~trusted, self.weights.sum()

@@ -16,7 +16,6 @@ from robust_core.automatic.trust import Judgement
 
 ROUNDS = 7
 ON_PLANE = 3.0  # noise SDs
-UNREACHED = 1e8  # the fit's variance per unit of design, in a direction that no trusted row spans
 # Log-likelihoods:
 TIE = 0.5  # accounts this close are equally likely, and the one that trusts most rows is taken
 FIRM = 2.0  # accounts this close to the best leave the rows that they disagree on in doubt
@@ -45,7 +44,7 @@ def likeliest_account(evidence: Evidence, starts: Mask) -> Account:
         trusted, changes = best.trusted, _revisions(best, evidence.absurd)
         if not changes.any():
             break
-        best, unsure = _choose(evidence, rows.judge(1.0 * (trusted ^ changes)))
+        best, unsure = _choose(evidence, rows.judge((trusted ^ changes).astype(float)))
         contested |= unsure
         if (best.trusted == trusted).all():
             break
@@ -58,12 +57,13 @@ def _amended(evidence: Evidence, batch: Judgement) -> Judgement:
     An account that rejects some of the absurd rows also gets a twin that rejects them all.
     """
     on_plane = np.abs(batch.fit.residuals) < ON_PLANE * batch.scale[:, None]
-    unreached = batch.fit.variance > UNREACHED * (evidence.rows.design**2).sum(axis=1)
-    trusted = batch.trusted | unreached | (on_plane & ~evidence.absurd)
+    trusted = batch.trusted | evidence.unreached(batch) | (on_plane & ~evidence.absurd)
     absurd = trusted[:, evidence.absurd]
     divided = absurd.any(axis=1) & ~absurd.all(axis=1)
     trusted = np.vstack([trusted, trusted[divided] & ~evidence.absurd])
-    return batch if np.array_equal(trusted, batch.trusted) else evidence.rows.judge(1.0 * trusted)
+    if np.array_equal(trusted, batch.trusted):
+        return batch
+    return evidence.rows.judge(trusted.astype(float))
 
 
 def _choose(evidence: Evidence, batch: Judgement) -> tuple[Judgement, Mask]:
