@@ -4,7 +4,7 @@ An error is the RMSE against the noise-free response on new rows, capped at ten 
 mean oracle error. The yardstick's families use its seeds 0 to 7, beside the stored scores of a
 tuned SVR; the further families use 12 other seeds. `kernel="auto"` is scored against being told
 which kernel to use, on the yardstick's lines and curves. Coverage is the share of the noise-free
-curve inside its 95% band, over all those tables. False alarms are counted on 600 clean tables.
+curve inside its 95% band, averaged by family. False alarms are counted on 900 clean tables.
 """
 
 import json
@@ -25,6 +25,8 @@ CLEAN = {
     "30 rows": family(families.wave, families.uniform(1), 30),
     "200 rows": NONLINEAR["sinc_clean"],
     "skewed feature": family(families.saturating, families.skewed(1), 100),
+    "logarithm, skewed feature": family(families.logarithm, families.skewed(1), 100),
+    "exponential, skewed feature": family(families.growth, families.skewed(1), 100),
     "five features, 60 rows": family(families.wave, families.gaussian(5), 60),
 }
 CLEAN_SEEDS = range(150)
@@ -56,6 +58,7 @@ def _accuracy(title: str, makers: dict[str, Family], seeds: range, svr: dict[str
         *(("error / oracle", name, scores[name], svr.get(name), "≤ 1.3") for name in makers),
         ("error / oracle", f"{title}, geometric mean", gmean([*scores.values()]), theirs, "≤ 1.05"),
         ("coverage", title, np.mean(coverage), np.nan, "0.90 to 0.98"),
+        ("coverage", f"{title}, lowest family", min(coverage), np.nan, "0.90 to 0.98"),
     ]
 
 

@@ -40,6 +40,10 @@ def doses(rng: Generator, n: int) -> Array:
     return rng.integers(-4, 5, (n, 1)) * 0.75
 
 
+def replicated(times: int) -> Draw:
+    return lambda rng, n: np.linspace(-3, 3, -(-n // times)).repeat(times)[:n, None]
+
+
 def with_dummies(rng: Generator, n: int) -> Array:
     level = rng.choice(4, (n, 1), p=[0.4, 0.3, 0.2, 0.1])
     return np.column_stack([rng.uniform(-3, 3, n), level == [1, 2, 3]])
@@ -59,6 +63,18 @@ def saturating(X: Array) -> Array:
 
 def parabola(X: Array) -> Array:
     return 2 * X[:, 0] + 0.5 * X[:, 0] ** 2
+
+
+def bowl(X: Array) -> Array:
+    return 2 * X[:, 0] ** 2
+
+
+def logistic(X: Array) -> Array:
+    return 20 / (1 + np.exp(-3 * X[:, 0]))
+
+
+def logarithm(X: Array) -> Array:
+    return 10 * np.log(X[:, 0])
 
 
 def growth(X: Array) -> Array:

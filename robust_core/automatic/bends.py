@@ -1,6 +1,7 @@
 """Signs of a bend in a line's residuals. They are quick to read, and spare most tables a curve."""
 
 import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist
 from scipy.special import betaincc, chdtrc, ndtr
 
@@ -20,6 +21,20 @@ PATH_REACH = 4.0  # times the distance from the centre that holds nine in ten tr
 STEP = 2.0  # from one row to the next, a departure from the line that grows faster is a jump,
 NOISE_REACH = 2.0  # counting a row nearer than this many SDs as being this far off,
 SLOPE = 1.5  # unless a quarter of the row's neighbours are this many times farther off still
+GAP_SHARE = 0.2  # of the plausible rows' extent: a narrower gap parts no groups
+GAP_SPACINGS = 2.0  # beyond log(rows) mean spacings, about the widest that chance leaves
+
+
+def main_group(Z: Array, trusted: Mask, plausible: Mask) -> Mask:
+    """The rows that no wide gap in the features parts from the bulk of the trusted ones."""
+    sites = np.unique(Z[trusted], axis=0)
+    if len(sites) == 1:
+        return trusted
+    spacings = (np.log(len(sites)) + GAP_SPACINGS) ** (1 / Z.shape[1])
+    by_chance = spacings * linkage(sites)[:, 2].mean()
+    gap = max(by_chance, GAP_SHARE * np.ptp(Z[plausible], axis=0).max())
+    groups = fcluster(linkage(Z), gap, "distance")
+    return groups == np.bincount(groups, trusted).argmax()
 
 
 def with_gradual(Z: Array, residuals: Array, trusted: Mask) -> Mask:

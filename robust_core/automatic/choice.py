@@ -1,14 +1,17 @@
 """Line or curve: the line, unless a curve predicts the rows that the line trusts clearly better.
 
-A comparison on all the rows would reward a curve for bending towards the outliers.
+A comparison on all the rows would reward a curve for bending towards the outliers. But a small
+table has too few rows to hold some out, and its line may have rejected half of a plain bend. There
+a curve also wins by being far likelier, outliers and all.
 """
 
 import numpy as np
 
 from robust_core.arrays import MAD_TO_SD, Array, Indices, Mask
-from robust_core.automatic.bends import straightness, with_gradual
+from robust_core.automatic.bends import main_group, straightness, with_gradual
 from robust_core.automatic.curve.candidate import Candidate
 from robust_core.automatic.curve.model import extend, search_sample
+from robust_core.automatic.curve.odds import log_odds
 from robust_core.automatic.curve.points import Points
 from robust_core.automatic.curve.table import Table
 from robust_core.automatic.fit import AutomaticFit
@@ -26,6 +29,10 @@ CLEARLY, BEYOND_DOUBT = 1.5, 3.0
 LOSS_BEND = 3.0  # noise SDs; Leclerc's loss then gives up only 5% on Gaussian noise
 MIN_RIDGE = 1e-5  # a curve that interpolates has held-out errors of 0 / 0
 FOLD_NEIGHBOURS = 2
+SMALL_TABLE = 80  # rows
+# The log odds that a curve needs: the price of tuning each length scale, and a gain on each row
+# as from a fifth less noise, which a slight bend or noise that neighbours share seldom gives.
+ODDS_PER_COLUMN, ODDS_PER_ROW = 1.5, 0.2
 
 
 @one_thread()
@@ -36,15 +43,25 @@ def line_or_curve(X: Array, y: Array, weights: Array, line: AutomaticFit) -> Aut
     design, trusted = line.design[points.rows], line.trusted[points.rows]
     straight = Ridge.fit(design, points.y, points.weights * trusted)
     compared = with_gradual(points.Z, straight.residuals, trusted)
-    screened = [trusted] if (compared == trusted).all() else [trusted, compared]
-    p_value = min(straightness(points.Z[rows], design[rows], points.y[rows]) for rows in screened)
-    if p_value > max(PLAIN_PATTERN, FAINT_PATTERN_ROWS / len(points)):
+    small, faint = len(points) <= SMALL_TABLE, max(PLAIN_PATTERN, FAINT_PATTERN_ROWS / len(points))
+
+    def pattern(rows: Mask | slice) -> float:
+        return straightness(points.Z[rows], design[rows], points.y[rows])
+
+    p_value = min(map(pattern, [trusted] if (compared == trusted).all() else [trusted, compared]))
+    if p_value > faint and not (small and pattern(slice(None)) <= faint):
         return line
 
     curve = search_sample(table)
+    near = main_group(curve.smoothness.scaled(points.Z), trusted, trusted | curve.trusts(points))
+    compared &= near | trusted
     sizes = _error_sizes(points, compared, (design, straight), curve)
     needed = CLEARLY if p_value <= PLAIN_PATTERN else BEYOND_DOUBT
-    return extend(table, curve) if _advantage(sizes, points.weights[compared]) >= needed else line
+    predicts = p_value <= faint and _advantage(sizes, points.weights[compared]) >= needed
+    price = ODDS_PER_COLUMN * X.shape[1] + ODDS_PER_ROW * len(points)
+    if predicts or (small and log_odds(curve, design, trusted, near) >= price):
+        return extend(table, curve)
+    return line
 
 
 def _error_sizes(

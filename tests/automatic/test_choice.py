@@ -12,6 +12,7 @@ from robust_core import RobustRegressor, diagnose, read_table
 from robust_core.automatic.bends import straightness
 from robust_core.automatic.choice import held_out_errors
 from robust_core.automatic.ridge import Ridge
+from robust_core.datasets import generate
 
 CASES = Path(__file__).parent.parent / "data" / "cases"
 LINEAR_CASES = [c for c in json.loads((CASES / "cases.json").read_text()) if "truth" in c["expect"]]
@@ -60,6 +61,27 @@ def test_a_short_dose_response_series_gets_the_curve():
     dose = 2.0 ** np.arange(10)
     response = 100 * dose / (dose + 20) + np.random.default_rng(0).normal(0, 2, 10)
     assert chosen(dose[:, None], response) == "rbf"
+
+
+@pytest.mark.parametrize("truth", [families.logistic, families.bowl, families.wave])
+@pytest.mark.parametrize(
+    ("rows", "replicates", "bad"), [(15, 1, 0), (18, 3, 0), (18, 3, 1), (42, 6, 4), (40, 1, 4)]
+)
+def test_a_small_and_plainly_curved_table_gets_the_curve(truth, rows, replicates, bad):
+    cases = map(family(truth, families.replicated(replicates), rows, bad / rows), range(6))
+    assert sum(chosen(case.X, case.y) == "rbf" for case in cases) >= 5
+
+
+@pytest.mark.parametrize(("rows", "replicates"), [(12, 1), (18, 3), (40, 1)])
+def test_a_small_straight_table_keeps_the_line(rows, replicates):
+    make = family(lambda X: 3 * X[:, 0], families.replicated(replicates), rows, 0.1)
+    assert sum(chosen(*make(seed)[:2]) == "rbf" for seed in range(20)) <= 1
+
+
+@pytest.mark.parametrize("rows", [20, 30, 50])
+def test_a_loose_group_beyond_a_gap_is_no_bend(rows):
+    samples = [generate("line", rows, contamination="bad_leverage", seed=s) for s in range(4)]
+    assert {chosen(sample.X, sample.y) for sample in samples} == {"linear"}
 
 
 @pytest.mark.parametrize(

@@ -61,6 +61,29 @@ def test_good_rows_far_from_the_others_are_fitted_and_not_flagged(truth, far):
     np.testing.assert_allclose(model.predict(np.c_[far]), truth(np.c_[far]), atol=4)
 
 
+@pytest.mark.parametrize("truth", [families.logarithm, lambda X: 5 * np.exp(X[:, 0] / 2)])
+def test_the_steep_end_of_a_clean_curve_on_a_skewed_feature_is_seldom_flagged(truth):
+    cases = map(family(truth, families.skewed(1), 100), range(30))
+    assert sum(curve(case.X, case.y).outliers_.any() for case in cases) <= 3
+
+
+@pytest.mark.parametrize(("factor", "flagged"), [(1, False), (-1, True), (100, True)])
+def test_a_far_row_is_excused_only_if_it_continues_the_growth(factor, flagged):
+    x = np.r_[np.linspace(0, 6, 80), 18]
+    y = 5 * np.exp(x / 2) + np.random.default_rng(0).normal(size=81)
+    y[-1] *= factor
+    assert curve(x, y).outliers_[-1] == flagged
+
+
+@pytest.mark.parametrize("name", ["steps_spikes_10", "hinge_5"])
+def test_the_band_covers_a_curve_with_kinks(name):
+    covered = []
+    for case in map(FAMILIES[name], range(20)):
+        lower, upper = curve(case.X, case.y).predict_interval(case.X_test).T
+        covered.append(np.mean((lower <= case.f_test) & (case.f_test <= upper)))
+    assert 0.90 <= np.mean(covered) <= 0.98
+
+
 def test_the_band_widens_away_from_the_data():
     case = noisy_wave()
     inside, outside = np.diff(curve(case.X, case.y).predict_interval([[0.0], [30.0]])).ravel()

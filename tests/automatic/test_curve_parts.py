@@ -80,7 +80,8 @@ def test_outliers_do_not_capture_the_landmarks():
     y = np.sin(X[:, 0]) * X[:, 1] + rng.normal(0, 0.2, len(X))
     X[:600], y[:600] = rng.normal(0, 300, (600, 2)), rng.normal(50, 10, 600)
     curve = fit_curve(X, y, np.ones(len(y)))
-    far = np.abs(curve.features.landmarks * curve.length_scales).max(axis=1) > 4
+    lengths = curve.smoothness.lengths * curve.table.inputs.spread
+    far = np.abs(curve.features.landmarks * lengths).max(axis=1) > 4
     assert far.sum() <= 1  # a nearby row can fit by chance
 
 

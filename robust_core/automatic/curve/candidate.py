@@ -92,12 +92,14 @@ class Candidate:
     @cached_property
     def log_posterior(self) -> float:
         """Of a Gaussian process on the trusted rows and strays elsewhere, weighted by the votes."""
-        votes, rejected = self.points.votes, ~self.trusted
-        errors = self.judgement.fit.residuals[rejected] / self.scale
-        strays = _stray_likelihood(errors, votes[rejected], votes.sum())
-        noise = NOISE_PRIOR + self.points.Z.shape[1] - votes[rejected].sum()
+        votes = self.points.votes
+        strays = stray_likelihood(self.judgement.fit.residuals, self.scale, votes, self.trusted)
+        noise = NOISE_PRIOR + self.points.Z.shape[1]
         inside = replace(self.points, weights=votes)[self.trusted]
         return strays + noise * np.log(self.scale) - deviance(inside, self.smoothness)[0] / 2
+
+    def predict(self, Z: Array) -> Array:
+        return self.basis.design(Z) @ self.judgement.fit.coef
 
     def trusts(self, others: Points) -> Mask:
         """Which rows lie where this curve expects them; they are its own, or a larger sample."""
@@ -112,13 +114,14 @@ class Candidate:
         return np.concatenate(foreseen) & (others.distance <= self.points.horizon)
 
 
-def _stray_likelihood(errors: Array, votes: Array, total: float) -> float:
+def stray_likelihood(residuals: Array, scale: float, votes: Array, trusted: Mask) -> float:
     """Of the rejected rows, in logarithm; the nearest of them may be noise after all."""
-    order = np.argsort(-np.abs(errors))
-    errors, votes = errors[order], votes[order]
+    order = np.flatnonzero(~trusted)[np.argsort(-np.abs(residuals[~trusted]))]
+    errors, votes, total = residuals[order] / scale, votes[order], votes.sum()
     as_noise = -votes * (errors**2 + np.log(2 * np.pi)) / 2
     rest = np.r_[np.cumsum(as_noise[::-1])[::-1], 0]
-    return float((stray_log_likelihood(errors, votes, total) + rest).max())
+    best = (stray_log_likelihood(errors, votes, total) + rest).max()
+    return float(best - votes.sum() * np.log(scale))
 
 
 def _ridge_problem(points: Points, smoothness: Smoothness, trusted: Mask) -> tuple[Basis, Rows]:

@@ -4,10 +4,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
+import numpy as np
+
 from robust_core.arrays import Array, Mask
 from robust_core.automatic.curve.basis import Basis, Smoothness
 from robust_core.automatic.curve.candidate import Candidate
 from robust_core.automatic.curve.evidence import best_smoothness
+from robust_core.automatic.curve.growth import continues_growth
 from robust_core.automatic.curve.precision import search_precisely
 from robust_core.automatic.curve.start import core
 from robust_core.automatic.curve.table import Table
@@ -23,14 +26,16 @@ GROWTH = 5  # of the rows, from one sample to the next
 RANK_GROWTH = 1.5  # and, at most, of the features that they need
 # The multiplications allowed in one matrix product while tuning: a fixed sum, and more per row.
 TUNING_WORK, WORK_PER_ROW = 100_000_000, 10_000
+FINER = 3.0  # times as much detail, over all columns together
+BIAS_SHARE = 0.45  # of the squared difference from so fine a curve; the rest is that curve's noise
 
 
 @dataclass(frozen=True, eq=False)
 class CurveFit(AutomaticFit):
     """A Gaussian process with an RBF kernel, as a ridge regression on low-rank features."""
 
-    # The posterior ignores the error of the tuning. With this, 95% intervals cover about 95%.
-    tuning_cost = 1.2
+    # The posterior ignores the error of the tuning. The factor comes from simulation.
+    tuning_cost = 1.1
 
     table: Table
     searched: Candidate
@@ -42,16 +47,13 @@ class CurveFit(AutomaticFit):
         """`trusted` follows the order of the table's points."""
         features = table.points[trusted].basis(smoothness)
         design = features.design(table.unsorted(table.points.Z))
-        return cls(design, features.penalty, table.unsorted(trusted), table, searched, features)
+        contested = table.unsorted(continues_growth(searched, table.points, trusted))
+        shared = design, features.penalty, table.unsorted(trusted)
+        return cls(*shared, table, searched, features, contested=contested)
 
     @property
     def smoothness(self) -> Smoothness:
         return self.features.smoothness
-
-    @property
-    def length_scales(self) -> Array:
-        """The distance over which the curve can change, in the units of each feature."""
-        return self.smoothness.lengths * self.table.inputs.spread
 
     @property
     def resolution(self) -> float:
@@ -69,7 +71,24 @@ class CurveFit(AutomaticFit):
         return self.features.design(standardised(self.table.inputs, X))
 
     def unexplained_variance(self, X: Array) -> Array:
-        return self.features.unexplained(self.basis(X))
+        """Also the square of what a finer curve would change: the likely bias, as at a kink."""
+        Z = standardised(self.table.inputs, X)
+        own, finer, share = self._rivals
+        bias = (finer.predict(Z) - own.predict(Z)) / own.scale
+        return self.features.unexplained(self.features.design(Z)) + BIAS_SHARE * share * bias**2
+
+    @cached_property
+    @one_thread()
+    def _rivals(self) -> tuple[Candidate, Candidate, float]:
+        """This curve and a finer one on a sample of the trusted rows, and the sample's share."""
+        points = self.table.points[self.trusted[self.table.points.rows]]
+        sample = points.sample(_affordable(min(FINER * self.features.rank, points.max_rank), 0))
+        lengths = self.smoothness.lengths / FINER ** (1 / points.Z.shape[1])
+        own, finer = (
+            Candidate.of(sample, smoothness, np.ones(len(sample), bool))
+            for smoothness in (self.smoothness, self.smoothness._replace(lengths=lengths))
+        )
+        return own, finer, len(sample) / len(points)
 
     def cautious(self, variance: Array) -> Array:
         return self.table.points.cautious(variance)
