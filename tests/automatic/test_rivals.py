@@ -72,6 +72,11 @@ def test_wild_cells_do_not_cost_a_category_its_rows(seed):
     assert model.eta_[~case.bad].mean() > 0.97
 
 
+def test_the_noisy_end_of_a_dose_response_is_not_rejected():
+    cases = map(family(40, 1, draw=families.doses, noise=families.growing), range(40))
+    assert np.mean([RobustRegressor().fit(case.X, case.y).outliers_ for case in cases]) < 0.03
+
+
 def test_repeating_every_row_does_not_make_clumps_of_them():
     cases = map(family(40, 2), range(20))
     fits = [RobustRegressor().fit(np.tile(case.X, (3, 1)), np.tile(case.y, 3)) for case in cases]

@@ -25,6 +25,9 @@ MILD = (2, 4)  # cutoffs: an outlier counts as mild up to the first, and less up
 # For trusting a row with absurd features, if its response is ordinary or most such rows are wrong.
 ABSURD_COST = 3.0
 ORDINARY = 4  # robust SDs of the response
+UNEVEN_COST = 3.0  # for a noise SD that changes with the level
+SD_RATIOS = np.array([[4], [12]])  # that are tried, between the two ends of the levels
+LEVEL_LINE = 1e-6  # in robust SDs of the response: a smaller rise is rounding error
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,8 @@ class Evidence:
     rows: Rows
     weights: Array
     absurd: Mask
+    uncrowded: Array
+    """Weights in which a remote clump counts as a few rows."""
 
     def log_likelihood(self, account: Judgement, clumps: int = MAX_CLUMPS) -> float:
         """Of Gaussian noise around an unknown plane on the trusted rows, and strays elsewhere."""
@@ -49,6 +54,9 @@ class Evidence:
         precision = gram(rows.design, np.minimum(inside, rows.steady_weights))
         precision += np.eye(len(precision)) * (sd / COEFFICIENT_SD) ** 2
         noise = unknown_sd(dof * sd**2, dof) - np.linalg.slogdet(precision)[1] / 2
+        if sd > rows.resolution:
+            counts = (self.uncrowded * fit.slack)[trusted]  # a tight clump is no low noise
+            noise += _unevenness(rows.y[trusted], fit.residuals[trusted], counts)
         y, residuals = rows.y / sd, fit.residuals / sd
         strays = Strays(
             rows.design, y, residuals, self.weights, ~trusted, account.remote, fit.loo_variance
@@ -68,3 +76,16 @@ class Evidence:
         discredited = outside @ self.absurd > self.weights @ self.absurd / 2
         suspect = trusted & self.absurd & (discredited | (np.abs(self.rows.y) < ORDINARY))
         return float(many + ABSURD_COST * self.weights @ suspect)
+
+
+def _unevenness(y: Array, residuals: Array, weights: Array) -> float:
+    """What is gained by letting the SD follow the level, so that the noisy end is not rejected."""
+    level = y - residuals
+    if np.ptp(level) < LEVEL_LINE:
+        return 0.0
+    rising = (level - level.min()) / np.ptp(level)
+    spreads = 1 + np.vstack([(SD_RATIOS - 1) * rising, (SD_RATIOS - 1) * (1 - rising)])
+    squares = weights * residuals**2
+    gains = -weights.sum() / 2 * np.log(spreads**-2 @ squares / squares.sum())
+    gains -= np.log(spreads) @ weights
+    return float(np.logaddexp(0, gains.max() - UNEVEN_COST))

@@ -57,7 +57,8 @@ class Sample:
             breakdown = 1 - max(PLAIN_COVER, (terms + 1) / count)
             rivals += _explore(replace(search, weights=votes, breakdown=breakdown), Z, distance)
             rivals += [ordinary, np.ones(count, bool)]
-        evidence = Evidence(Rows(design, y, weights, PRECISION), votes, absurd(Z))
+        rows = Rows(design, y, weights, PRECISION)
+        evidence = Evidence(rows, votes, absurd(Z), np.where(ordinary, votes, uncrowded))
         return cls(search, evidence, ordinary, halves, np.vstack(rivals))
 
     @property
