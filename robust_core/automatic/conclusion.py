@@ -10,7 +10,7 @@ from robust_core.arrays import Array, Mask
 from robust_core.automatic.fit import AutomaticFit
 from robust_core.automatic.inference import Estimate
 from robust_core.automatic.noise import Learnt, learn_noise
-from robust_core.automatic.ridge import gram, quadratic_form, regularised
+from robust_core.automatic.ridge import gram, inverse, quadratic_form
 from robust_core.automatic.trust import Judgement, Rows
 
 # The Bonferroni test gets this share of the false-alarm rate. The rest covers the small tables in
@@ -105,8 +105,7 @@ def _unmasked_leverage(rows: Rows, judgement: Judgement) -> Array:
     rejected, leverage = ~judgement.trusted, judgement.leverage.copy()
     if rejected.any() and (judgement.remote & ~rejected).any():
         ordinary = gram(rows.design, judgement.fit.weights * ~judgement.remote)
-        inverse = np.linalg.inv(regularised(ordinary, rows.penalty))
-        variance = quadratic_form(rows.design[rejected], inverse)
+        variance = quadratic_form(rows.design[rejected], inverse(ordinary, rows.penalty))
         noise = np.broadcast_to(rows.spread, len(rejected))[rejected] ** 2
         leverage[rejected] = np.maximum(leverage[rejected], variance / (noise + variance))
     return leverage

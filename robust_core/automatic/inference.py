@@ -21,6 +21,7 @@ from robust_core.objective.problem import Problem
 # A sandwich variance leans on the rows at the edges, so it is as uncertain as a pooled variance
 # from about this share of the rows.
 SANDWICH_SHARE = 0.4
+ROUNDING = 1e-5  # of an exact fit's tiny scale: a smaller effect is arithmetic, and shown as 0
 POOLED_DOF = 5  # in the smallest tables every row fits itself, and the variance is mostly pooled
 
 
@@ -102,6 +103,9 @@ class Estimate:
         """The intercept and the slopes of a line, in the data's units."""
         values = self.response.spread * (features.to_data_units @ self.coef)
         values[0] += self.response.centre
+        if self.r_squared == 1:
+            sizes = np.abs(features.to_data_units).max(axis=1)
+            values[np.abs(values) < ROUNDING * self.noise_sd * sizes] = 0
         return values
 
     def table(self, features: LineBasis, level: float) -> pd.DataFrame:

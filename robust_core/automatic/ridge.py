@@ -34,7 +34,7 @@ class Ridge:
 
     @classmethod
     def fit(cls, design: Array, y: Array, weights: Array, penalty: Array | float = 0.0) -> Self:
-        covariance = np.linalg.inv(regularised(gram(design, weights), penalty))
+        covariance = inverse(gram(design, weights), penalty)
         coef = np.zeros(covariance.shape[:-1])
         residuals = y
         for _ in range(2):  # the second pass removes the rounding error of the explicit inverse
@@ -81,6 +81,11 @@ def regularised(grams: Array, penalty: Array | float = 0.0) -> Array:
     diagonal = np.einsum("...ii->...i", grams)
     diagonal += penalty + JITTER * (diagonal + diagonal.min(axis=-1, keepdims=True) + 1)
     return grams
+
+
+def inverse(grams: Array, penalty: Array | float = 0.0) -> Array:
+    """Of the `regularised` matrices."""
+    return np.asarray(np.linalg.inv(regularised(grams, penalty)), float)
 
 
 def _blocks(design: Array, per_row: Array) -> Iterator[slice]:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtri
 
 from robust_core.arrays import Array, Mask, median
-from robust_core.automatic.ridge import BLOCK_CELLS, gram, quadratic_form, regularised
+from robust_core.automatic.ridge import BLOCK_CELLS, gram, inverse, quadratic_form
 
 CROWD_WIDTH = 0.12  # of the kernel that counts neighbours, in robust SDs per feature
 REMOTE_SHARE = 0.025  # of Gaussian rows lie beyond the distance at which weights start to fall
@@ -54,8 +54,8 @@ def outlyingness(Z: Array, weights: Array | float = 1.0) -> Array:
         shares = weights / np.maximum(1, distance) ** 3
         shares /= shares.sum()
         centred = Z - shares @ Z
-        scatter = regularised(gram(centred, shares), MIN_VARIANCE)
-        distance = _relative(quadratic_form(centred, np.linalg.inv(scatter)))
+        precision = inverse(gram(centred, shares), MIN_VARIANCE)
+        distance = _relative(quadratic_form(centred, precision))
     return distance / edge
 
 

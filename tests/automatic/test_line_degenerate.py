@@ -33,6 +33,13 @@ def test_a_level_response_is_an_exact_fit(rng, wrong):
     assert flagged(rng.random((len(y), 1)), y) == list(range(len(wrong)))
 
 
+def test_an_exact_fit_reports_no_rounding_error_as_an_effect(rng):
+    X = rng.uniform(10, 5000, (60, 3)).round(2)
+    summary = RobustRegressor().fit(X, 1.2 * X[:, 0]).summary()
+    assert list(summary["coefficient"]) == [0, pytest.approx(1.2), 0, 0]
+    assert list(summary["p_value"].round(9)) == [1, 0, 1, 1]
+
+
 @pytest.mark.parametrize("rows", [100, 2000])
 def test_tied_ratings_keep_their_trend(rng, rows):
     X = rng.normal(size=(rows, 1))

@@ -101,7 +101,8 @@ class Search:
         """One weighted least-squares fit for each row of `eta`."""
         weights = eta * self.weights
         moments = (weights * self.y) @ self.design
-        return np.linalg.solve(regularised(gram(self.design, weights)), moments[..., None])[..., 0]
+        coef = np.linalg.solve(regularised(gram(self.design, weights)), moments[..., None])
+        return np.asarray(coef[..., 0], float)
 
 
 def _faint(squares: Array) -> Array:

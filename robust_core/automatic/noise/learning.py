@@ -134,8 +134,9 @@ def _with_shape(gaussian: Learnt) -> Learnt:
         low, high = noise.limits(FIRST_ALARM / len(rows.y), float(judgement.dof))
         for _ in range(1 if shape.skew else 2):
             residuals = judgement.studentised
+            weights = np.maximum(shape.weights(residuals), rows.kept)
             plausible = rows.allowed((low <= residuals) & (residuals <= high) & ~wild)
-            judgement = rows.judge(plausible * np.maximum(shape.weights(residuals), rows.kept))
+            judgement = rows.judge(np.where(plausible, weights, 0.0))
         shape, _ = best_shape(judgement.studentised[ordinary])
     return replace(gaussian, judgement=judgement, noise=replace(gaussian.noise, shape=shape))
 

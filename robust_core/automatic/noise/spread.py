@@ -83,7 +83,7 @@ def _chi_squares(driver: Array, size: Array) -> tuple[float, float]:
     trend = _unit(1.0 * ordered.searchsorted(ordered) + ordered.searchsorted(ordered, "right"))
     square = trend * trend
     bend = _unit(square - trend * (square @ trend))
-    return (trend @ size) ** 2, (bend @ size) ** 2
+    return float(trend @ size) ** 2, float(bend @ size) ** 2
 
 
 def _likeliest_heights(knots: Array, driver: Array, squares: Array) -> Array:
