@@ -22,18 +22,20 @@ STEP = 2.0  # from one row to the next, a departure from the line that grows fas
 NOISE_REACH = 2.0  # counting a row nearer than this many SDs as being this far off,
 SLOPE = 1.5  # unless a quarter of the row's neighbours are this many times farther off still
 GAP_SHARE = 0.2  # of the plausible rows' extent: a narrower gap parts no groups
+CELLS = 200  # across that extent; rows in one cell count once, which saves time
 GAP_SPACINGS = 2.0  # beyond log(rows) mean spacings, about the widest that chance leaves
 
 
 def main_group(Z: Array, trusted: Mask, plausible: Mask) -> Mask:
     """The rows that no wide gap in the features parts from the bulk of the trusted ones."""
-    sites = np.unique(Z[trusted], axis=0)
-    if len(sites) == 1:
+    cells = np.round(Z * CELLS / (np.ptp(Z[plausible], axis=0).max() or 1))
+    sites, site = np.unique(cells, axis=0, return_inverse=True)
+    held = sites[np.unique(site[trusted])]
+    if len(held) == 1:
         return trusted
-    spacings = (np.log(len(sites)) + GAP_SPACINGS) ** (1 / Z.shape[1])
-    by_chance = spacings * linkage(sites)[:, 2].mean()
-    gap = max(by_chance, GAP_SHARE * np.ptp(Z[plausible], axis=0).max())
-    groups = fcluster(linkage(Z), gap, "distance")
+    spacings = (np.log(len(held)) + GAP_SPACINGS) ** (1 / Z.shape[1])
+    gap = max(spacings * linkage(held)[:, 2].mean(), GAP_SHARE * CELLS)
+    groups = fcluster(linkage(sites), gap, "distance")[site]
     return groups == np.bincount(groups, trusted).argmax()
 
 

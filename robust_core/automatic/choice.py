@@ -49,19 +49,21 @@ def line_or_curve(X: Array, y: Array, weights: Array, line: AutomaticFit) -> Aut
         return straightness(points.Z[rows], design[rows], points.y[rows])
 
     p_value = min(map(pattern, [trusted] if (compared == trusted).all() else [trusted, compared]))
-    if p_value > faint and not (small and pattern(slice(None)) <= faint):
+    if p_value > faint and not (small and pattern(slice(None)) <= PLAIN_PATTERN):
         return line
 
     curve = search_sample(table)
-    near = main_group(curve.smoothness.scaled(points.Z), trusted, trusted | curve.trusts(points))
-    compared &= near | trusted
+    if small or (compared != trusted).any():
+        plausible = trusted | curve.trusts(points)
+        near = main_group(curve.smoothness.scaled(points.Z), trusted, plausible)
+        price = ODDS_PER_COLUMN * X.shape[1] + ODDS_PER_ROW * len(points)
+        if small and log_odds(curve, design, trusted, near) >= price:
+            return extend(table, curve)
+        compared &= near | trusted
     sizes = _error_sizes(points, compared, (design, straight), curve)
     needed = CLEARLY if p_value <= PLAIN_PATTERN else BEYOND_DOUBT
-    predicts = p_value <= faint and _advantage(sizes, points.weights[compared]) >= needed
-    price = ODDS_PER_COLUMN * X.shape[1] + ODDS_PER_ROW * len(points)
-    if predicts or (small and log_odds(curve, design, trusted, near) >= price):
-        return extend(table, curve)
-    return line
+    wins = p_value <= faint and _advantage(sizes, points.weights[compared]) >= needed
+    return extend(table, curve) if wins else line
 
 
 def _error_sizes(

@@ -78,9 +78,11 @@ def test_a_small_straight_table_keeps_the_line(rows, replicates):
     assert sum(chosen(*make(seed)[:2]) == "rbf" for seed in range(20)) <= 1
 
 
-@pytest.mark.parametrize("rows", [20, 30, 50])
-def test_a_loose_group_beyond_a_gap_is_no_bend(rows):
-    samples = [generate("line", rows, contamination="bad_leverage", seed=s) for s in range(4)]
+@pytest.mark.parametrize(("rows", "share"), [(20, 0.2), (30, 0.2), (50, 0.2), (500, 0.02)])
+def test_a_loose_group_beyond_a_gap_is_no_bend(rows, share):
+    samples = [
+        generate("line", rows, share=share, contamination="bad_leverage", seed=s) for s in range(4)
+    ]
     assert {chosen(sample.X, sample.y) for sample in samples} == {"linear"}
 
 

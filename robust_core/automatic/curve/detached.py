@@ -7,6 +7,7 @@ from scipy.special import bdtrc
 
 from robust_core.arrays import Array, Mask
 from robust_core.automatic.curve.candidate import Candidate
+from robust_core.automatic.curve.growth import continues_growth
 from robust_core.automatic.curve.points import Points
 from robust_core.automatic.curve.search import reconsidered, search
 
@@ -47,8 +48,9 @@ def _across_gap(inner: Candidate, points: Points, edge: float) -> Candidate:
     together = Candidate.of(points, smoothness, trusted | detached)
 
     horizon = min(inner.points.horizon, ABSURD * edge)
-    if _discredited(apart, detached) or _discredited(together, detached):
-        horizon = min(horizon, max(edge, MARGIN * points.distance[detached].min()))
+    suspects = detached & ~continues_growth(apart, points, trusted)
+    if _discredited(apart, suspects) or _discredited(together, suspects):
+        horizon = min(horizon, max(edge, MARGIN * points.distance[suspects].min()))
     points = replace(points, horizon=horizon)
     believed = detached & ~points.barred
     trusted |= believed & (apart.surprise <= AGREEING)

@@ -18,8 +18,8 @@ def continues_growth(curve: Candidate, points: Points, trusted: Mask) -> Mask:
     If each rise exceeds the last, the sequel goes on growing at that rate.
     """
     inside = points.Z[trusted]
-    outside = ((points.Z < inside.min(axis=0)) | (points.Z > inside.max(axis=0))).any(axis=1)
-    outside &= ~points.barred
+    boxed = points.Z.clip(inside.min(axis=0), inside.max(axis=0))
+    outside = (boxed != points.Z).any(axis=1) & ~points.barred
     Z, known = points.Z[outside], curve.points.Z[curve.trusted]
     with np.errstate(all="ignore"):  # a level curve has no rate, and excuses no row
         edges = np.where(Z > 0, known.max(axis=0), known.min(axis=0))

@@ -31,7 +31,8 @@ def log_odds(curve: Candidate, design: Array, trusted: Mask, rows: Mask) -> floa
 def _line_evidence(points: Points, design: Array, trusted: Mask) -> float:
     """The logarithm of the likelihood with the coefficients integrated out, as for the curve."""
     fit, terms = Ridge.fit(design, points.y, points.weights * trusted), design.shape[1]
-    freedom, misfit = max(fit.weights.sum() - terms, 1), fit.weights @ fit.residuals**2
+    freedom = max(float(fit.weights.sum()) - terms, 1)
+    misfit = float(fit.weights @ fit.residuals**2)
     variance = max(misfit / freedom, points.precision**2)
     cost = freedom * np.log(2 * np.pi * variance) + misfit / variance
     # The standardised slopes share a Gaussian prior, tuned as the curve's is, of variance up to 1.

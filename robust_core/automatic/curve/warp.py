@@ -33,7 +33,7 @@ class Warp:
         columns = np.flatnonzero((ends != 0) & (long > SKEWED * short))
         if not len(columns):
             return None
-        # A lognormal's least value is about as many times below the median as its greatest is above.
+        # A lognormal's extremes lie about the same factor below and above its median.
         lopsided = (Z[trusted][:, columns] / -ends[columns]).max(axis=0)
         return cls(columns, ends[columns], np.maximum(NEARER / lopsided.clip(1), MIN_OFFSET))
 
