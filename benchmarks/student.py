@@ -22,7 +22,7 @@ class Student:
         self.page, _, self.query = link.partition("?")
         self.connection = ExitStack()
         address = f"ws{url.removeprefix('http')}/_stcore/stream"
-        self.socket = self.connection.enter_context(connect(address, max_size=None))
+        self.socket = self.connection.enter_context(connect(address, max_size=None, max_queue=None))
         self.ids: dict[str, str] = {}  # of the widgets, by label
         self.states: dict[str, WidgetState] = {}
         self.session = self.text = ""
