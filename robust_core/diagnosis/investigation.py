@@ -2,7 +2,7 @@
 
 Some cells look wrong before any fit, and a fit would cover for them: a misspelt category gets its
 own coefficient, and a wild value of a weak feature just flattens that feature's slope. Their rows
-are held out, and so is a row that the fit turns out to bend to, there being no other like it. If a
+are held out, and so is a row that a line turns out to bend to, there being no other like it. If a
 repair then explains such a row it is flagged; if not, it is let back in.
 """
 
@@ -36,7 +36,8 @@ def investigate(
     wild = _wild_rows(design)
     assessment, blames = _try_holding_out(design, estimator, false_alarm, wild)
     pinned = assessment.pinned & ~wild & ~design.kept & ~_alone_in_a_column(design)
-    if pinned.any() and _can_spare(design, pinned):
+    # A curve bends to every far row by design, so only a line is worth a second fit.
+    if assessment.line is not None and pinned.any() and _can_spare(design, pinned):
         suspects = pinned | (wild & assessment.outlier)
         second, reasons = _try_holding_out(design, estimator, false_alarm, suspects)
         accused = np.flatnonzero(pinned & second.outlier)

@@ -265,3 +265,14 @@ def test_a_far_row_that_fits_is_not_flagged_because_a_swap_would_fit_too(seed):
     frame = pd.DataFrame(rng.lognormal(0, 1.5, (15, 2)).round(2))
     frame["y"] = (frame.sum(axis=1) + rng.normal(0, 0.3, 15)).round(2)
     assert not diagnose(frame, "y", kernel="linear").rows["outlier"].any()
+
+
+def test_a_capped_value_that_sound_rows_share_is_not_called_a_slip():
+    rng = np.random.default_rng(0)
+    size = rng.uniform(0, 100, 2_000).round(1)
+    size[:2] = 10
+    value = np.minimum(7e4 + 4_400 * size + rng.normal(0, 25e3, 2_000), 500_001).round()
+    value[:2] = 500_001  # 4.184 times a value that would fit, as if it were in kilojoules
+    rows = diagnose(pd.DataFrame({"size": size, "value": value}), "value").rows
+    assert rows["outlier"][:2].all()
+    assert rows["suggestion"].isna().all()

@@ -96,10 +96,12 @@ def trading_partners(suspects: Suspects) -> Indices:
 
 
 def _slips(suspects: Suspects, name: str, each: float) -> Iterator[Explanation]:
-    for cause, share, right, log_odds in slips(suspects.profiles[name], suspects.written[name]):
+    profile, written = suspects.profiles[name], suspects.written[name]
+    vouched = profile.log_favour(written)  # a value that many right rows hold is hardly a slip
+    for cause, share, right, log_odds in slips(profile, written):
         rows, likelihood = suspects.try_out({name: right})
         fault = Fault(Kind.SLIP, (name,), share * each, cause)
-        yield Explanation(fault, rows, likelihood + log_odds[rows], right[rows])
+        yield Explanation(fault, rows, likelihood + (log_odds - vouched)[rows], right[rows])
 
 
 def _swaps(suspects: Suspects, each: float) -> Iterator[Explanation]:

@@ -66,6 +66,12 @@ class Profile:
         density = log_cauchy(self.standardised(values), _WILD_SPREADS)
         return density + self.log_stretch(values) + self._log_sign(values)
 
+    def log_favour(self, values: Array) -> Array:
+        """How much more often than most a value recurs, as a cap or a list price does."""
+        after, before = (np.searchsorted(self.values, values, side) for side in ("right", "left"))
+        usual = np.median(np.unique(self.values, return_counts=True)[1])
+        return np.log(np.maximum((after - before) / (usual + 1), 1))
+
     def standardised(self, values: Array) -> Array:
         return (self.encoding.to_scale(values) - self.centre) / self.spread
 
