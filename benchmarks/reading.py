@@ -1,7 +1,7 @@
 """`read_table` beside `pandas.read_csv`, on files of about 100 MB.
 
 Both read the same path, and each time is the median of a few runs. pandas gets its defaults for
-the clean files, so it leaves dates as text and does not tidy labels. For the messy file it is told
+the clean files, so it does not tidy labels. For the messy file it is told
 the separator, the decimal mark, the encoding and the rows to skip, which `read_table` works out.
 """
 
@@ -27,12 +27,14 @@ def run() -> pd.DataFrame:
     """One row for each file."""
     rng = np.random.default_rng(0)
     numeric = _csv({f"x{i}": rng.normal(100, 30, NUMERIC_ROWS).round(4) for i in range(10)})
+    labelled = _csv(_labelled(rng))
     continental = numeric.translate(bytes.maketrans(b",.", b";,"))
     told = {"sep": ";", "decimal": ",", "encoding": "cp1252", "skiprows": 2, "nrows": NUMERIC_ROWS}
     cases = [
         ("numbers", numeric, {}, TARGET),
         ("numbers, categories and gaps", _csv(_mixed(rng)), {}, TARGET),
-        ("the same with names and dates", _csv(_labelled(rng)), {}, TARGET),
+        ("with names and dates, which pandas leaves as text", labelled, {}, TARGET),
+        ("the same, pandas told to parse the dates", labelled, {"parse_dates": ["day"]}, TARGET),
         ("messy", "Größen\n\n".encode("cp1252") + continental + b"Quelle: wir\n", told, None),
     ]
     rows = []

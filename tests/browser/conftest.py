@@ -7,16 +7,23 @@ from tests.browser.driving import Visitor, serve
 
 
 @pytest.fixture(scope="session")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("needs chromium on PATH")
+def chromium():
+    return (
+        shutil.which("chromium")
+        or shutil.which("chromium-browser")
+        or pytest.skip("needs chromium on PATH")
+    )
+
+
+@pytest.fixture(scope="module")
+def browser(chromium):
+    """Closed after each file: while it is open, Playwright's event loop stops Dask's starting."""
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="session")
-def server(browser):
+def server(chromium):
     with serve() as running:
         yield running
 

@@ -96,7 +96,7 @@ def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
 
 def test_a_cluster_without_the_extra_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ValueError, match=r"robust-core\[dask\]"), dask_cluster("unused"):
+    with pytest.raises(ValueError, match="dask extra"), dask_cluster("unused"):
         pass
 
 
