@@ -19,7 +19,7 @@ from tests.browser.driving import Server, serve
 
 STUDENTS, MOVES, UPLOADS = 30, 10, 500
 PAGES = ("", "fit", "leverage", "bounds")
-FORGOTTEN_AFTER_S = GRACE_SECONDS + 5
+FORGOTTEN_AFTER_S = GRACE_SECONDS + 10
 
 
 def table(owner: str, rows: int, seed: int) -> bytes:

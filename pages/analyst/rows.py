@@ -1,6 +1,9 @@
 """The table of rows under the charts. Its ticks and the charts' rings are one selection."""
 
+from typing import Any
+
 import numpy as np
+import pandas as pd
 import streamlit as st
 
 from pages.analyst.review import Review
@@ -35,8 +38,8 @@ def show_rows(diagnosis: Diagnosis, review: Review) -> None:
         hide_index=True,
         column_order=["name", "status", "reason", *labels, "fitted", "eta"],
         column_config={
-            "name": "Row",
-            "status": "Verdict",
+            "name": _wide_enough("Row", table["name"]),
+            "status": _wide_enough("Verdict", table["status"]),
             "reason": "Why",
             **labels,
             **{name: st.column_config.DateColumn(labels[name]) for name in days},
@@ -49,3 +52,9 @@ def show_rows(diagnosis: Diagnosis, review: Review) -> None:
     )
     if total > len(table):
         st.caption(f"Showing {len(table):,} of {total:,} rows. The annotated table has them all.")
+
+
+def _wide_enough(label: str, texts: pd.Series) -> Any:
+    """The grid would otherwise keep the widths that suited the table before."""
+    letters = min(max(texts.str.len().max(), len(label)), 36)
+    return st.column_config.TextColumn(label, width=int(24 + 6.5 * letters))

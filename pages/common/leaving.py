@@ -15,6 +15,9 @@ from streamlit.runtime import get_instance
 from streamlit.runtime.scriptrunner import ScriptRunContext, get_script_run_ctx
 
 GRACE_SECONDS = 60  # so that a Wi-Fi blip loses nothing
+_SWEEP_SECONDS = 5  # a sweep pauses everyone, so those who leave together share one
+
+_sweep_due = asyncio.Event()
 
 
 def _forget(visit: ScriptRunContext) -> None:
@@ -25,6 +28,13 @@ def _forget(visit: ScriptRunContext) -> None:
     for key in visit.session_state.filtered_state:
         del visit.session_state[key]
     runtime.close_session(visit.session_id)
+    if not _sweep_due.is_set():
+        _sweep_due.set()
+        asyncio.get_running_loop().call_later(_SWEEP_SECONDS, _sweep)
+
+
+def _sweep() -> None:
+    _sweep_due.clear()
     gc.collect()
     # The allocators would otherwise hold on to what was freed.
     pa.default_memory_pool().release_unused()

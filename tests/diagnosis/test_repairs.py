@@ -269,9 +269,9 @@ def test_a_far_row_that_fits_is_not_flagged_because_a_swap_would_fit_too(seed):
 
 def test_a_capped_value_that_sound_rows_share_is_not_called_a_slip():
     rng = np.random.default_rng(0)
-    size = rng.uniform(0, 100, 2_000).round(1)
-    size[:2] = 10
-    value = np.minimum(7e4 + 4_400 * size + rng.normal(0, 25e3, 2_000), 500_001).round()
+    size = rng.uniform(200, 310, 2_000).round(1)
+    size[:2] = 211.1
+    value = np.minimum(7e4 + 4_400 * (size - 200) + rng.normal(0, 8e3, 2_000), 500_001).round()
     value[:2] = 500_001  # 4.184 times a value that would fit, as if it were in kilojoules
     rows = diagnose(pd.DataFrame({"size": size, "value": value}), "value").rows
     assert rows["outlier"][:2].all()
