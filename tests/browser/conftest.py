@@ -17,7 +17,7 @@ def chromium():
 
 @pytest.fixture(scope="module")
 def browser(chromium):
-    """Closed after each file: while it is open, Playwright's event loop stops Dask's starting."""
+    """Closed after each file: while it is open, Playwright keeps an event loop running."""
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 

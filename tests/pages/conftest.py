@@ -1,9 +1,16 @@
+import sys
 from pathlib import Path
 
 import pytest
 from streamlit.testing.v1 import AppTest
 
 HERE = Path(__file__).parent
+
+
+@pytest.fixture(autouse=True)
+def keep_the_main_module(monkeypatch):
+    """Streamlit makes the driver `__main__`, which any process spawned later would then run."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 @pytest.fixture
