@@ -5,7 +5,6 @@ of ten moves to values not seen before. An upload is timed from the choice of th
 verdict is on screen, and until its chart is. Uploads are `sized` tables with five features.
 """
 
-import shutil
 import tempfile
 import time
 from pathlib import Path
@@ -15,7 +14,7 @@ import pandas as pd
 from playwright.sync_api import sync_playwright
 
 from benchmarks.yardstick.scenarios import sized
-from tests.browser.driving import Visitor, serve
+from tests.browser.driving import CHROMIUM, Visitor, serve
 
 THOUSAND_ROWS = "data=Generated+data&rows=1000&share=10"
 CONTROLS = {
@@ -63,7 +62,7 @@ def upload(visitor: Visitor, rows: int, seed: int, folder: Path) -> tuple[float,
 def run() -> pd.DataFrame:
     lines = []
     with sync_playwright() as playwright, serve() as server, tempfile.TemporaryDirectory() as tmp:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=CHROMIUM)
         visitor = Visitor(browser, server.url)
         for name, link in CONTROLS.items():
             visitor.open(link)

@@ -7,7 +7,6 @@ of the page, timed from the release until the new bounds are on screen. A lesson
 from a key press on its slider to the painted picture.
 """
 
-import shutil
 from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlencode
@@ -19,7 +18,7 @@ from playwright.sync_api import Page, sync_playwright
 from robust_core.teaching.board import METHODS, read_points, write_points
 from robust_core.teaching.lessons import LESSONS
 from robust_core.teaching.presets import PRESETS
-from tests.browser.driving import Visitor, serve
+from tests.browser.driving import CHROMIUM, Visitor, serve
 from tests.browser.stage import Board
 
 POINTS, MOVES, RELEASES = 50, 40, 5
@@ -87,7 +86,7 @@ def summary(laps: list[float], target: float) -> dict[str, float]:
 
 def run() -> pd.DataFrame:
     with serve() as server, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=CHROMIUM)
         visitor = Visitor(browser, server.url)
         rows = {work: time_drag(visitor, *setup) for work, setup in DRAGS.items()}
         rows |= {

@@ -13,7 +13,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from app import PAGES
-from tests.browser.driving import ROOT, Visitor, serve
+from tests.browser.driving import CHROMIUM, ROOT, Visitor, serve
 
 LIBRARY = "import robust_core as r; print(len(r.load_example('hills').table.frame))"
 TEXT_COLOUR = "rgb(29, 39, 51)"  # of the light theme
@@ -32,7 +32,7 @@ def check(requirement, folder):
     summary = output("robust-core", "diagnose", "starsCYG.csv", "--response", "log.light")
     assert "4 of 47 rows" in summary
     with serve([programs / "robust-core", "app"], folder) as server, sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = driver.chromium.launch(executable_path=CHROMIUM)
         visitor = Visitor(browser, server.url)
         visitor.open()
         title = visitor.page.locator("h1")

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from robust_core.arrays import Array, Indices, Mask
+from robust_core.automatic.line.model import SPARE_ROWS
 from robust_core.diagnosis.columns import find_column, guess_columns, guess_label, varies
 from robust_core.diagnosis.decisions import Decision, Edits, row_ids
 from robust_core.diagnosis.encodings import Encoding, Number, encoding_for, holds_numbers
@@ -16,7 +17,6 @@ from robust_core.tables import Table, as_table
 from robust_core.wording import counted, named, quoted, shown, some_of
 
 _MOST_NAMED = 12
-_SPARE_ROWS = 2  # beyond one per coefficient: with fewer, any row could be the odd one out
 
 
 @dataclass(frozen=True, eq=False)
@@ -207,12 +207,12 @@ def _usable_rows(edits: Edits, columns: list[str], logged: list[str]) -> Mask:
     if empty := [name for name in columns if gaps[name].all()]:
         raise ValueError(f"Every value of {named(empty)} is missing, infinite or too large.")
     usable = ~(np.any(list(gaps.values()), axis=0) | edits.excluded)
-    if usable.sum() < 2 + _SPARE_ROWS:
+    if usable.sum() < 2 + SPARE_ROWS:
         worst = max(columns, key=lambda name: gaps[name].sum())
         cause = f"; “{worst}” is missing on {gaps[worst].sum():,}" if gaps[worst].any() else ""
         raise ValueError(
             f"Too few rows to fit “{columns[0]}”: {usable.sum()} of {len(usable):,} can be used, "
-            f"and at least {2 + _SPARE_ROWS} are needed{cause}."
+            f"and at least {2 + SPARE_ROWS} are needed{cause}."
         )
     return usable
 
@@ -242,7 +242,7 @@ def _check_size(usable: int, rows: int, encodings: dict[str, Encoding]) -> None:
             f"“{widest}” cannot be a feature: it is text that differs on every row. If it stands "
             "for an order or a time, write it as numbers or dates."
         )
-    if usable < (needed := width + 1 + _SPARE_ROWS):
+    if usable < (needed := width + 1 + SPARE_ROWS):
         left_out = f" ({counted(rows - usable)} left out)" if usable < rows else ""
         advice = f"“{widest}” alone takes {widths[widest]}" if widths[widest] > 1 else ""
         raise ValueError(

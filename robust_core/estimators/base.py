@@ -6,7 +6,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from robust_core.arrays import Array
+from robust_core.arrays import Array, Mask
 
 
 class Regressor(RegressorMixin, BaseEstimator):
@@ -23,6 +23,14 @@ class Regressor(RegressorMixin, BaseEstimator):
         """X, checked against the features that were fitted."""
         check_is_fitted(self)
         return validate_data(self, X, dtype=np.float64, reset=False)
+
+
+def trusted_rows(trusted: ArrayLike | None, rows: int) -> Mask:
+    """The mask of rows that the caller vouches for; by default there are none."""
+    mask = np.zeros(rows, bool) if trusted is None else np.asarray(trusted, bool)
+    if mask.shape != (rows,):
+        raise ValueError(f"trusted has shape {mask.shape}, but there are {rows} rows.")
+    return mask
 
 
 def _row_weights(sample_weight: ArrayLike | None, rows: int) -> Array:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robust_core.arrays import Array
+from robust_core.estimators.base import trusted_rows
 from robust_core.estimators.certifying import Certifying
 from robust_core.kernels import GramFunction, Kernel
 from robust_core.models.basis import Basis, Recipe
@@ -60,9 +61,7 @@ class PenalisedRegressor(Certifying):
         is called during a long search, with the share of its time that is used.
         """
         inputs, response, weights = self._training_data(X, y, sample_weight)
-        self._vouched = np.asarray(np.zeros(len(inputs)) if trusted is None else trusted, bool)
-        if self._vouched.shape != response.shape:
-            raise ValueError("trusted must hold one True or False for each row.")
+        self._vouched = trusted_rows(trusted, len(inputs))
         self.recipe_ = self._settle(inputs, response, weights)
         self.basis_ = Basis.fit(self.recipe_, inputs, response, weights)
         problem = Problem(

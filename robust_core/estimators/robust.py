@@ -15,6 +15,7 @@ from robust_core.automatic.conclusion import conclude
 from robust_core.automatic.curve import fit_curve
 from robust_core.automatic.fit import AutomaticFit
 from robust_core.automatic.line import LineFit, fit_line
+from robust_core.estimators.base import trusted_rows
 from robust_core.estimators.certifying import Certifying
 from robust_core.objective.problem import Problem
 
@@ -94,9 +95,7 @@ class RobustRegressor(Certifying):
         as_given = X
         X, y, weights = self._training_data(X, y, sample_weight)
         self._weights = _in_observations(weights, X.shape[1])
-        self._kept = np.zeros(len(y), bool) if trusted is None else np.asarray(trusted, bool)
-        if self._kept.shape != y.shape:
-            raise ValueError(f"trusted has shape {self._kept.shape}, but there are {len(y)} rows.")
+        self._kept = trusted_rows(trusted, len(y))
         used = self._used
         model = self._search(X[used], y[used], np.minimum(self._weights[used], 1))
         self._conclude(model, X, y)

@@ -1,18 +1,12 @@
-import shutil
-
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.browser.driving import Visitor, serve
+from tests.browser.driving import CHROMIUM, Visitor, serve
 
 
 @pytest.fixture(scope="session")
 def chromium():
-    return (
-        shutil.which("chromium")
-        or shutil.which("chromium-browser")
-        or pytest.skip("needs chromium on PATH")
-    )
+    return CHROMIUM or pytest.skip("needs chromium on PATH")
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,6 @@
 """Starting the app, and using it through a browser. The benchmarks use this too."""
 
+import shutil
 import socket
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).parents[2]
 PATIENCE_S = 90
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
 
 class Server(NamedTuple):
