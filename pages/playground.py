@@ -9,6 +9,7 @@ from pages.common.layout import IN_LINK, heading, literal
 from pages.common.state import latest
 from pages.teaching.route import FITS_PATH
 from pages.teaching.stage import PLAYGROUND, large_type_toggle, last_linked, link, linked
+from robust_core.errors import InputError
 from robust_core.figures.bounds import number
 from robust_core.figures.playground import field_figure
 from robust_core.teaching import board
@@ -42,7 +43,7 @@ def edited_points() -> str | None:
     points = linked("points")
     try:
         read_points(points or "")
-    except ValueError as error:
+    except InputError as error:
         st.warning(f"This link's points cannot be shown. {literal(error)}", icon=":material/error:")
         link("points", points := None)
     return points

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from robust_core.datasets import generate, load_example
     from robust_core.diagnosis import Decision, diagnose
+    from robust_core.errors import InputError
     from robust_core.estimators.gm import KernelGMRegressor
     from robust_core.estimators.robust import RobustRegressor
     from robust_core.estimators.variational import VariationalRegressor
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Decision",
+    "InputError",
     "KernelGMRegressor",
     "RobustRegressor",
     "VariationalRegressor",
@@ -27,6 +29,7 @@ __all__ = [
 # Names load on first use, so that `robust-core --help` does not wait for scikit-learn.
 _HOMES = {
     "Decision": "diagnosis",
+    "InputError": "errors",
     "KernelGMRegressor": "estimators.gm",
     "RobustRegressor": "estimators.robust",
     "VariationalRegressor": "estimators.variational",

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from robust_core.arrays import Array, Indices
+from robust_core.errors import InputError
 
 GramFunction = Callable[[Array, Array], Array]
 
@@ -63,13 +64,13 @@ class Kernel:
 
     def __post_init__(self) -> None:
         if not callable(self.kind) and self.kind not in KERNELS:
-            raise ValueError(
+            raise InputError(
                 f"Unknown kernel {self.kind!r}. Choose {', '.join(KERNELS)} or a function."
             )
         if self.gamma is not None and not 0 < self.gamma < np.inf:
-            raise ValueError(f"The kernel's gamma must be a positive number, not {self.gamma}.")
+            raise InputError(f"The kernel's gamma must be a positive number, not {self.gamma}.")
         if self.degree < 1 or self.degree % 1:
-            raise ValueError(f"The degree must be a whole number from 1 up, not {self.degree}.")
+            raise InputError(f"The degree must be a whole number from 1 up, not {self.degree}.")
 
     @property
     def local(self) -> bool:
@@ -82,12 +83,12 @@ class Kernel:
             else:
                 gram = KERNELS[self.kind].gram(X, Z, self.gamma or 1 / X.shape[1], self.degree)
         if gram.shape != (len(X), len(Z)):
-            raise ValueError(
+            raise InputError(
                 "A kernel function must take two matrices and return one value per pair of "
                 f"rows: expected shape {(len(X), len(Z))}, got {gram.shape}."
             )
         if not np.isfinite(gram).all():
-            raise ValueError("The kernel's values are too large to compute with, or not numbers.")
+            raise InputError("The kernel's values are too large to compute with, or not numbers.")
         return gram
 
 

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_array, gen_batches
 
 from robust_core.arrays import Array
+from robust_core.errors import InputError, checking_input
 from robust_core.kernels import FeatureMap, GramFunction, Kernel
 
 EXACT_ROWS = 2_000  # up to here every row is a landmark
@@ -46,7 +47,8 @@ def kernel_leverage(
     >>> kernel_leverage([[0.0], [1.0], [2.0], [9.0]], center=True).round(2)
     array([0.18, 0.08, 0.02, 0.72])
     """
-    rows = check_array(X, dtype=np.float64, input_name="X")
+    with checking_input():
+        rows = check_array(X, dtype=np.float64, input_name="X")
     return FeatureSpace.fit(Kernel(kernel, gamma, degree), rows, center, max_rank).leverage(reg)
 
 
@@ -110,7 +112,7 @@ class FeatureSpace:
     def leverage(self, reg: float) -> Array:
         """The hat diagonal of the fitted rows: plain at `reg` = 0, otherwise regularised."""
         if not 0 <= reg < np.inf:
-            raise ValueError(f"The leverage's reg must be zero or a positive number, not {reg}.")
+            raise InputError(f"The leverage's reg must be zero or a positive number, not {reg}.")
         if reg == 0:
             return self._plain_leverage()
         shares = 1 / (1 + self.remainder.odds(reg))  # of each row, left to the features
@@ -135,7 +137,7 @@ class FeatureSpace:
             _, group, copies = np.unique(self.rows, axis=0, return_inverse=True, return_counts=True)
             return 1 / copies[group] - self.centred / len(self.rows)
         if not self.has_plain:
-            raise ValueError(
+            raise InputError(
                 "This kernel's rank is too high for plain leverage on so many rows. "
                 "Use the regularised leverage."
             )

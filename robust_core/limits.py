@@ -1,5 +1,7 @@
 """The largest inputs we accept. docs/limits.md explains them."""
 
+from robust_core.errors import InputError
+
 MEGABYTE = 2**20
 
 MAX_FILE_BYTES = 500 * MEGABYTE  # keep server.maxUploadSize in .streamlit/config.toml the same
@@ -16,4 +18,4 @@ MAX_STUDY_ROWS = 100_000  # in one data set of a study
 def check_limit(amount: int, limit: int, what: str) -> None:
     """Refuse an `amount` of `what` (such as "rows in the file") that is past its `limit`."""
     if amount > limit:
-        raise ValueError(f"Too many {what}: {amount:,}, and the limit is {limit:,}.")
+        raise InputError(f"Too many {what}: {amount:,}, and the limit is {limit:,}.")

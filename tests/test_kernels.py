@@ -3,6 +3,7 @@ import pytest
 from sklearn.gaussian_process.kernels import Matern
 from sklearn.metrics.pairwise import pairwise_kernels
 
+from robust_core import InputError
 from robust_core.kernels import KERNELS, FeatureMap, Kernel, pick_landmarks
 
 RNG = np.random.default_rng(0)
@@ -60,5 +61,5 @@ def test_remote_rows_get_only_their_share_of_landmarks():
     ],
 )
 def test_impossible_kernels_are_refused(settings, cause):
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises(InputError, match=cause):
         Kernel(*settings)(X, Z)

@@ -9,6 +9,7 @@ from pages.common.layout import IN_LINK
 from pages.common.model import ADOPT, adopted_estimator
 from pages.common.state import Workspace
 from robust_core.diagnosis import Diagnosis, diagnose
+from robust_core.errors import InputError
 from robust_core.estimators.robust import RobustRegressor
 
 _SHAPES = {"auto": "Automatic", "linear": "Line", "rbf": "Curve"}
@@ -43,11 +44,11 @@ def reviewed_diagnosis(data: Workspace, review: Review) -> Diagnosis:
         try:
             run(review.decisions + proposed)
             review.steps.append(proposed)
-        except ValueError as error:
+        except InputError as error:
             review.refusal = str(error)
     try:
         return run(review.decisions)
-    except ValueError:
+    except InputError:
         # With other columns, earlier decisions may leave too few rows: keep a way back.
         if review.steps and data.features:
             st.button("Undo the last decision", icon=":material/undo:", on_click=review.undo)

@@ -8,6 +8,7 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
+from robust_core.errors import InputError
 from robust_core.figures import theme
 
 # Options that keep a widget's value across pages: in the address, so that a link reproduces the
@@ -48,8 +49,8 @@ def literal(text: object) -> str:
 
 @contextmanager
 def explained() -> Iterator[None]:
-    """Show a `ValueError` as a message: that is how `robust_core` says what is wrong."""
+    """Show an `InputError` as a message: that is how `robust_core` says what is wrong."""
     try:
         yield
-    except ValueError as error:
+    except InputError as error:
         st.error(literal(error), icon=":material/error:")

@@ -12,6 +12,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.common.layout import IN_LINK, chart, explained, literal
 from pages.common.state import latest
+from robust_core.errors import InputError
 from robust_core.figures.studies import errors_figure
 from robust_core.studies import Run, Study
 from robust_core.studies.summary import legend, results_csv, summary_table
@@ -128,7 +129,7 @@ def _advance(attempt: Attempt, plan: Plan, status: DeltaGenerator, results: Delt
     show_progress()
     try:
         run.advance(watch, WORKERS, polite=True)
-    except ValueError as error:
+    except InputError as error:
         attempt.failure = str(error)
     attempt.going = False
     st.rerun()

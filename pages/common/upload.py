@@ -9,6 +9,7 @@ import streamlit as st
 from pages.common.reading_options import in_form_words, reading_options
 from robust_core.datasets import Dataset
 from robust_core.diagnosis import guess_columns, guess_log
+from robust_core.errors import InputError
 from robust_core.tables import Table, read_pasted, read_table
 
 UPLOADED = "uploaded"
@@ -86,7 +87,7 @@ def _read(attempt: Attempt, **overrides: Any) -> None:
         with st.spinner("Reading…", show_time=True):
             table = attempt.read(**overrides)
             response, features, _ = guess_columns(table)
-    except ValueError as error:
+    except InputError as error:
         st.session_state["attempt"] = attempt._replace(table=table, problem=str(error))
         return
     log = guess_log(table, response, features)

@@ -7,6 +7,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 
+from robust_core.errors import InputError
 from robust_core.figures.playground import snapshot_traces
 from robust_core.teaching.board import Settings, read_points
 from robust_core.teaching.playground import snapshot
@@ -27,5 +28,5 @@ def _answer(query: Mapping[str, str]) -> Response:
     try:
         found = snapshot(read_points(query.get("points", "")), Settings.from_query(query))
         return JSONResponse(snapshot_traces(found))
-    except ValueError as error:
+    except InputError as error:
         return PlainTextResponse(str(error), status_code=400)

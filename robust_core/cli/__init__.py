@@ -13,6 +13,7 @@ from typing import NoReturn
 
 from robust_core.cli import app, diagnose, study
 from robust_core.cli.terminal import one_line
+from robust_core.errors import InputError
 
 SUBCOMMANDS = (diagnose, study, app)
 
@@ -50,7 +51,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
-    except (ValueError, OSError) as error:
+    except (InputError, OSError) as error:
         print(f"robust-core: {one_line(str(error))}", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:

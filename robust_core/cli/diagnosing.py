@@ -13,6 +13,7 @@ from robust_core.cli.outputs import STANDARD_OUTPUT
 from robust_core.cli.summary import summarise, with_flags
 from robust_core.cli.terminal import one_line
 from robust_core.diagnosis import Decision, Diagnosis, diagnose, guess_columns, guess_log
+from robust_core.errors import InputError
 from robust_core.tables import ReadOptions, Table, read_table
 
 
@@ -37,8 +38,8 @@ def _read(arguments: argparse.Namespace) -> Table:
     overrides = {field.name: getattr(arguments, field.name) for field in fields(ReadOptions)}
     try:
         return read_table(arguments.file, **overrides)
-    except ValueError as error:
-        raise ValueError(with_flags(str(error))) from error
+    except InputError as error:
+        raise InputError(with_flags(str(error))) from error
 
 
 def _diagnose(table: Table, arguments: argparse.Namespace) -> Diagnosis:
@@ -80,7 +81,7 @@ def _row(table: Table, file_row: int | str) -> int:
     found = np.flatnonzero(table.file_rows == (int(file_row) if str(file_row).isdecimal() else 0))
     if not len(found):
         first, last = table.file_rows[[0, -1]]
-        raise ValueError(f"Row {file_row} holds no data. The data is in rows {first} to {last}.")
+        raise InputError(f"Row {file_row} holds no data. The data is in rows {first} to {last}.")
     return int(found[0])
 
 

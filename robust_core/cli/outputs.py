@@ -4,6 +4,8 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
+from robust_core.errors import InputError
+
 STANDARD_OUTPUT = Path("-")
 
 # Each function of robust_core.exports, with its flag and the end of its name in --out.
@@ -32,18 +34,18 @@ def plan_outputs(arguments: argparse.Namespace) -> dict[Path, str]:
         if path.parent != arguments.out or path.exists():  # that folder is made if need be
             check_writable(path, [arguments.file])
         if any(_same_file(path, other) for other, _ in planned[:at]):
-            raise ValueError(f"Two outputs would both be written to {path}.")
+            raise InputError(f"Two outputs would both be written to {path}.")
     return dict(planned)
 
 
 def check_writable(path: Path, inputs: Sequence[Path]) -> None:
     """Refuse, before any work is done, an output that cannot or must not be written."""
     if not path.parent.is_dir():
-        raise ValueError(f"Cannot write {path}: there is no folder {path.parent}.")
+        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
     if path.is_dir():
-        raise ValueError(f"Cannot write {path}: it is a folder.")
+        raise InputError(f"Cannot write {path}: it is a folder.")
     if any(_same_file(path, source) for source in inputs):
-        raise ValueError(f"{path} is an input, which is never overwritten.")
+        raise InputError(f"{path} is an input, which is never overwritten.")
 
 
 def _export_for(flag: str, path: Path) -> str:
@@ -51,7 +53,7 @@ def _export_for(flag: str, path: Path) -> str:
     formats = {Path(end).suffix: name for name, (own, end) in _EXPORTS.items() if own == flag}
     suffix = path.suffix.lower()
     if suffix in _TABLE_SUFFIXES and suffix not in formats:
-        raise ValueError(f"--{flag} writes {' or '.join(formats)}, not {suffix}.")
+        raise InputError(f"--{flag} writes {' or '.join(formats)}, not {suffix}.")
     return formats.get(suffix) or next(iter(formats.values()))
 
 

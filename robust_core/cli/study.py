@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from robust_core.cli.outputs import check_writable
 from robust_core.cli.terminal import one_line
+from robust_core.errors import InputError
 
 if TYPE_CHECKING:
     from robust_core.diagnosis import Design
@@ -65,7 +66,7 @@ def _custom_arguments(add: Any) -> None:
 def run(arguments: argparse.Namespace) -> None:
     """Whatever ends the study, the fits that are finished are written and shown."""
     if arguments.jobs is not None and arguments.jobs < 1:
-        raise ValueError("--jobs must be at least 1.")
+        raise InputError("--jobs must be at least 1.")
     if arguments.out:
         check_writable(arguments.out, arguments.files)
 
@@ -106,8 +107,8 @@ def _designs(arguments: argparse.Namespace) -> dict[str, "Design"]:
             table = read_table(path)
             response = arguments.response or table.frame.columns[-1]
             designs[name] = build_design(table, response, arguments.features)
-        except ValueError as error:
-            raise ValueError(f"{name}: {error}") from error
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from error
     return designs
 
 

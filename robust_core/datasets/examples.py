@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from robust_core.datasets.dataset import Dataset
+from robust_core.errors import InputError
 from robust_core.locations import ASSETS
 from robust_core.tables import read_table
 
@@ -84,7 +85,7 @@ EXAMPLES = {
 def load_example(name: str) -> Dataset:
     """The example called `name` in `EXAMPLES`."""
     if name not in EXAMPLES:
-        raise ValueError(f"Unknown example {name!r}. Choose {', '.join(EXAMPLES)}.")
+        raise InputError(f"Unknown example {name!r}. Choose {', '.join(EXAMPLES)}.")
     _, response, features, story, citation, log = EXAMPLES[name]
     # With no file to point to, an exported script carries the cells and so runs anywhere.
     table = replace(read_table(ASSETS / "examples" / f"{name}.csv"), file_name=None)

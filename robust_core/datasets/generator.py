@@ -8,6 +8,7 @@ import pandas as pd
 from robust_core.arrays import Array, Mask
 from robust_core.datasets.contamination import CONTAMINATIONS, Process
 from robust_core.datasets.shapes import SHAPES
+from robust_core.errors import InputError
 from robust_core.limits import MAX_CELLS, MAX_FEATURES, MAX_ROWS, check_limit
 
 
@@ -53,15 +54,15 @@ def generate(
     rows and more, so a slider over it changes nothing else.
     """
     if shape not in SHAPES:
-        raise ValueError(f"Unknown shape {shape!r}. Choose {', '.join(SHAPES)}.")
+        raise InputError(f"Unknown shape {shape!r}. Choose {', '.join(SHAPES)}.")
     if contamination not in CONTAMINATIONS:
-        raise ValueError(
+        raise InputError(
             f"Unknown contamination {contamination!r}. Choose {', '.join(CONTAMINATIONS)}."
         )
     model, fault = SHAPES[shape], CONTAMINATIONS[contamination]
     features = model.features if features is None else features
     if features != model.features and not model.resizable:
-        raise ValueError(f"The shape {shape!r} has {model.features} feature(s), not {features}.")
+        raise InputError(f"The shape {shape!r} has {model.features} feature(s), not {features}.")
     _check_sizes(rows, features, noise, share)
 
     rng = np.random.default_rng([seed, 0])
@@ -82,11 +83,11 @@ def _draw(
 
 def _check_sizes(rows: int, features: int, noise: float, share: float) -> None:
     if rows < 1 or features < 1:
-        raise ValueError("Generated data needs at least one row and one feature.")
+        raise InputError("Generated data needs at least one row and one feature.")
     if not 0 <= noise < np.inf:
-        raise ValueError(f"The noise is a standard deviation, so it cannot be {noise}.")
+        raise InputError(f"The noise is a standard deviation, so it cannot be {noise}.")
     if not 0 <= share <= 1:
-        raise ValueError(f"The share of contaminated rows must be from 0 to 1, not {share}.")
+        raise InputError(f"The share of contaminated rows must be from 0 to 1, not {share}.")
     check_limit(rows, MAX_ROWS, "rows to generate")
     check_limit(features, MAX_FEATURES, "features to generate")
     check_limit(rows * features, MAX_CELLS, "cells to generate")

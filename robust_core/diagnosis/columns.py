@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from robust_core.diagnosis.encodings import as_floats, holds_dates, holds_numbers
+from robust_core.errors import InputError
 from robust_core.limits import MAX_LEVELS
 from robust_core.tables import Table, as_table
 from robust_core.wording import named
@@ -60,8 +61,8 @@ def find_column(frame: pd.DataFrame, name: Hashable) -> str:
     if len(matches) == 1:
         return matches[0]
     if close := matches or get_close_matches(wanted, columns):
-        raise ValueError(f"There is no column “{wanted}”. Did you mean {named(close, 'or')}?")
-    raise ValueError(
+        raise InputError(f"There is no column “{wanted}”. Did you mean {named(close, 'or')}?")
+    raise InputError(
         f"There is no column “{wanted}”. The table has {named(columns) or 'no columns'}."
     )
 
@@ -127,7 +128,7 @@ def _guess_response(table: Table) -> str:
     """By custom it is a sum of money, or else the last column that holds a measurement."""
     frame, candidates = table.frame, usable_responses(table)
     if not candidates:
-        raise ValueError("The table has no column of numbers that vary, so nothing can be fitted.")
+        raise InputError("The table has no column of numbers that vary, so nothing can be fitted.")
     filled = _well_filled(frame, candidates)
 
     def suitability(name: str) -> tuple[bool, ...]:

@@ -10,6 +10,7 @@ import pandas as pd
 from robust_core.arrays import Indices, Mask
 from robust_core.diagnosis.columns import find_column
 from robust_core.diagnosis.encodings import Date, as_floats, as_text, holds_dates, holds_numbers
+from robust_core.errors import InputError
 from robust_core.tables import Table
 
 ACTIONS = ("keep", "exclude", "correct")
@@ -34,9 +35,9 @@ class Decision:
 
     def __post_init__(self) -> None:
         if self.action not in ACTIONS:
-            raise ValueError(f"Unknown action {self.action!r}. Choose {', '.join(ACTIONS)}.")
+            raise InputError(f"Unknown action {self.action!r}. Choose {', '.join(ACTIONS)}.")
         if self.action == "correct" and self.column is None:
-            raise ValueError("A correction needs the column whose cell it changes.")
+            raise InputError("A correction needs the column whose cell it changes.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +88,7 @@ def positions_of(frame: pd.DataFrame, ids: Iterable[Hashable]) -> Indices:
         return np.empty(0, dtype=np.intp)
     positions = row_ids(frame).get_indexer(wanted)
     if (positions < 0).any():
-        raise ValueError(f"The table has no row {wanted[positions.argmin()]!r}.")
+        raise InputError(f"The table has no row {wanted[positions.argmin()]!r}.")
     return positions
 
 
@@ -102,7 +103,7 @@ def _corrected(column: str, cells: pd.Series, new: dict[int, Any]) -> pd.Series:
     else:
         values, kind, cells = given.astype("string"), "text", as_text(cells)
     if (unread := values.isna() & given.notna()).any():
-        raise ValueError(f"“{column}” needs a {kind}, and {given[unread].iloc[0]!r} is not one.")
+        raise InputError(f"“{column}” needs a {kind}, and {given[unread].iloc[0]!r} is not one.")
     result = cells.copy()
     result.iloc[list(new)] = values.astype(cells.dtype).array
     return result

@@ -12,6 +12,7 @@ from robust_core.automatic.line.model import SPARE_ROWS
 from robust_core.diagnosis.columns import find_column, guess_columns, guess_label, varies
 from robust_core.diagnosis.decisions import Decision, Edits, row_ids
 from robust_core.diagnosis.encodings import Encoding, Number, encoding_for, holds_numbers
+from robust_core.errors import InputError
 from robust_core.limits import MAX_CELLS, MAX_FEATURES, MAX_ROWS, check_limit
 from robust_core.tables import Table, as_table
 from robust_core.wording import counted, named, quoted, shown, some_of
@@ -131,11 +132,11 @@ def build_design(
     """Encode the chosen columns, leaving out rows that are excluded or have an unusable cell.
 
     Raises:
-        ValueError: No fit can be made. The message names the cause and the column.
+        InputError: No fit can be made. The message names the cause and the column.
     """
     table = as_table(table)
     if table.frame.empty:
-        raise ValueError("The table has no rows of data.")
+        raise InputError("The table has no rows of data.")
     check_limit(len(table.frame), MAX_ROWS, "rows")
     edits = Edits.of(table, decisions)
     response, chosen = _chosen_columns(table, response, features)
@@ -166,15 +167,15 @@ def _chosen_columns(
             if len(present)
             else "is empty"
         )
-        raise ValueError(f"The response “{target}” must be a numeric column, but {found}.")
+        raise InputError(f"The response “{target}” must be a numeric column, but {found}.")
     if features is None:
         # Where nothing qualifies, the checks below say what is wrong with the other columns.
         features = guess_columns(table, target).features or [c for c in frame if c != target]
     chosen = _find_columns(frame, features)
     if target in chosen:
-        raise ValueError(f"“{target}” is the response, so it cannot also be a feature.")
+        raise InputError(f"“{target}” is the response, so it cannot also be a feature.")
     if not chosen:
-        raise ValueError(f"At least one feature column is needed to explain “{target}”.")
+        raise InputError(f"At least one feature column is needed to explain “{target}”.")
     check_limit(len(chosen), MAX_FEATURES, "features")
     return target, chosen
 
@@ -188,9 +189,9 @@ def _logged_columns(frame: pd.DataFrame, log: Iterable[Hashable]) -> list[str]:
     logged = _find_columns(frame, log)
     for name in logged:
         if not holds_numbers(frame[name]):
-            raise ValueError(f"“{name}” cannot go on a log scale, because it is not numeric.")
+            raise InputError(f"“{name}” cannot go on a log scale, because it is not numeric.")
         if (frame[name] <= 0).sum() > (frame[name] > 0).sum():
-            raise ValueError(
+            raise InputError(
                 f"“{name}” cannot go on a log scale: most of its values are zero or negative."
             )
     return logged
@@ -205,12 +206,12 @@ def unusable_cells(name: str, cells: pd.Series, log: bool) -> Mask:
 def _usable_rows(edits: Edits, columns: list[str], logged: list[str]) -> Mask:
     gaps = {name: unusable_cells(name, edits.frame[name], name in logged) for name in columns}
     if empty := [name for name in columns if gaps[name].all()]:
-        raise ValueError(f"Every value of {named(empty)} is missing, infinite or too large.")
+        raise InputError(f"Every value of {named(empty)} is missing, infinite or too large.")
     usable = ~(np.any(list(gaps.values()), axis=0) | edits.excluded)
     if usable.sum() < 2 + SPARE_ROWS:
         worst = max(columns, key=lambda name: gaps[name].sum())
         cause = f"; “{worst}” is missing on {gaps[worst].sum():,}" if gaps[worst].any() else ""
-        raise ValueError(
+        raise InputError(
             f"Too few rows to fit “{columns[0]}”: {usable.sum()} of {len(usable):,} can be used, "
             f"and at least {2 + SPARE_ROWS} are needed{cause}."
         )
@@ -220,12 +221,12 @@ def _usable_rows(edits: Edits, columns: list[str], logged: list[str]) -> Mask:
 def _constant_features(cells: dict[str, pd.Series], response: str) -> list[str]:
     constant = [name for name in cells if not varies(cells[name])]
     if response in constant:
-        raise ValueError(
+        raise InputError(
             f"The response “{response}” is constant: it has the same value on every usable row, "
             "so there is nothing to explain."
         )
     if len(constant) == len(cells) - 1:
-        raise ValueError(
+        raise InputError(
             f"No feature varies: {named(constant)} {'is' if len(constant) == 1 else 'are'} "
             "constant, the same on every usable row, so there is no slope to estimate."
         )
@@ -238,14 +239,14 @@ def _check_size(usable: int, rows: int, encodings: dict[str, Encoding]) -> None:
     check_limit(width, MAX_FEATURES, "features, counting one for each level of a category")
     check_limit(usable * width, MAX_CELLS, "cells, counting a column for each level of a category")
     if widths[widest] + 1 == usable:
-        raise ValueError(
+        raise InputError(
             f"“{widest}” cannot be a feature: it is text that differs on every row. If it stands "
             "for an order or a time, write it as numbers or dates."
         )
     if usable < (needed := width + 1 + SPARE_ROWS):
         left_out = f" ({counted(rows - usable)} left out)" if usable < rows else ""
         advice = f"“{widest}” alone takes {widths[widest]}" if widths[widest] > 1 else ""
-        raise ValueError(
+        raise InputError(
             f"Too few rows: {width + 1} coefficients need at least {needed} rows, and there are "
             f"{usable}{left_out}. Choose fewer features than {named(list(widths))}"
             f"{advice and '; '}{advice}."

@@ -10,6 +10,7 @@ from robust_core.arrays import Array
 from robust_core.diagnosis.assessment import Assessment
 from robust_core.diagnosis.columns import find_column
 from robust_core.diagnosis.encodings import Category, Date, Encoding, Number
+from robust_core.errors import InputError
 from robust_core.wording import named
 
 
@@ -33,7 +34,7 @@ def predict_typed(assessment: Assessment, values: Mapping[Any, Any], level: floa
     design = assessment.design
     given = {find_column(design.table.frame, name): value for name, value in values.items()}
     if absent := [name for name in design.features if name not in given]:
-        raise ValueError(f"A prediction needs a value for {named(absent)}.")
+        raise InputError(f"A prediction needs a value for {named(absent)}.")
     numbers = {
         name: _number(each, design.table.read_typed(name, given[name]))
         for name, each in design.encodings.items()
@@ -55,7 +56,7 @@ def predict_typed(assessment: Assessment, values: Mapping[Any, Any], level: floa
 def _number(encoding: Encoding, value: Any) -> Array:
     number = encoding.numbers(pd.Series([value]))
     if np.isnan(number[0]):
-        raise ValueError(f"“{encoding.column}” needs {_wanted(encoding)}, not {value!r}.")
+        raise InputError(f"“{encoding.column}” needs {_wanted(encoding)}, not {value!r}.")
     return number
 
 

@@ -20,6 +20,7 @@ from robust_core.diagnosis.prediction import Prediction, predict_typed
 from robust_core.diagnosis.repairs.blame import Blame, Repair
 from robust_core.diagnosis.rows import row_table
 from robust_core.diagnosis.summary import coefficient_table, fit_notes, verdict
+from robust_core.errors import InputError
 from robust_core.estimators.robust import RobustRegressor
 from robust_core.tables import Table
 
@@ -49,10 +50,10 @@ def diagnose(
             automatic fit. A copy of it is fitted.
 
     Raises:
-        ValueError: No diagnosis can be made. The message names the cause and the column.
+        InputError: No diagnosis can be made. The message names the cause and the column.
     """
     if not 0 < false_alarm < 1:
-        raise ValueError(f"false_alarm must be a probability between 0 and 1, not {false_alarm}.")
+        raise InputError(f"false_alarm must be a probability between 0 and 1, not {false_alarm}.")
     decisions = tuple(decisions)
     design = build_design(table, response, features, log, decisions)
     chosen = RobustRegressor(kernel, false_alarm) if estimator is None else estimator

@@ -19,6 +19,7 @@ from robust_core.diagnosis.design import Design
 from robust_core.diagnosis.encodings import Category
 from robust_core.diagnosis.repairs.blame import CONFIDENT, Blame, Repair
 from robust_core.diagnosis.repairs.suspects import FITS_WITHIN, log_noise
+from robust_core.errors import InputError
 from robust_core.wording import named
 
 Misspellings = dict[tuple[str, str], list[str]]  # a column and a level: the levels it may stand for
@@ -41,7 +42,7 @@ def possible_misspellings(design: Design) -> Misspellings:
             near = _near_commoner_levels(counts)
             found |= {(name, level): near[level] for level in near if level not in vouched_for}
     if len(found) == design.X.shape[1]:
-        raise ValueError(
+        raise InputError(
             f"No feature varies: {named(design.features)} has the same value on every row, "
             f"apart from {named([level for _, level in found])}, which looks misspelt."
         )

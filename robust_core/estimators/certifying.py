@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from robust_core.arrays import Array
+from robust_core.errors import InputError
 from robust_core.estimators.base import Regressor
 from robust_core.objective.problem import Problem
 from robust_core.proof import Certificate, Progress, certify, quick_to_certify
@@ -42,9 +43,9 @@ class Certifying(Regressor, metaclass=ABCMeta):
         """
         check_is_fitted(self)
         if _checksum(self._new_data(X), np.asarray(y, dtype=float)) != self._data_checksum:
-            raise ValueError("X and y must be the data that the model was fitted to.")
+            raise InputError("X and y must be the data that the model was fitted to.")
         if self.problem_ is None:
-            raise ValueError("There is nothing to certify: this fit came from no global search.")
+            raise InputError("There is nothing to certify: this fit came from no global search.")
         found = certify(self.problem_, self.theta_, self._lower(), time_limit, progress=progress)
         return replace(found, model=self.refit_from(found.theta, X, y)) if found.improved else found
 

@@ -6,6 +6,7 @@ from typing import Literal, Self
 import numpy as np
 
 from robust_core.arrays import Array
+from robust_core.errors import InputError
 from robust_core.estimators.penalised import PenalisedRegressor, Setting
 from robust_core.kernels import GramFunction
 from robust_core.models.hat import Hat, leverage_weights
@@ -88,7 +89,7 @@ class KernelGMRegressor(PenalisedRegressor):
 
     def _solve(self, problem: Problem, X: Array, progress: Progress | None) -> Solution:
         if self.leverage not in ("regularised", "plain", None):
-            raise ValueError(
+            raise InputError(
                 f'Unknown leverage {self.leverage!r}. Choose "regularised", "plain" or None.'
             )
         used = problem.weights > 0

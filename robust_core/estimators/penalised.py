@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robust_core.arrays import Array
+from robust_core.errors import InputError
 from robust_core.estimators.base import trusted_rows
 from robust_core.estimators.certifying import Certifying
 from robust_core.kernels import GramFunction, Kernel
@@ -85,9 +86,9 @@ class PenalisedRegressor(Certifying):
         if stage == "final":
             return self.basis_.predict(inputs, self.theta_)
         if stage not in ("relaxed", "rounded"):
-            raise ValueError(f"Unknown stage {stage!r}. Choose relaxed, rounded or final.")
+            raise InputError(f"Unknown stage {stage!r}. Choose relaxed, rounded or final.")
         if (earlier := getattr(self.solution_, stage)) is None:
-            raise ValueError(f"This fit has no {stage} stage. {self.bounds_.note}")
+            raise InputError(f"This fit has no {stage} stage. {self.bounds_.note}")
         return self.basis_.predict(inputs, earlier.theta)
 
     @property
@@ -127,7 +128,7 @@ class PenalisedRegressor(Certifying):
             # A numeric gamma, or a line's numeric λ, has its meaning in the units of X.
             return self.lam == "auto" if self.kernel == "linear" else self._chooses_gamma
         if self.standardise not in (True, False):
-            raise ValueError(f'standardise is True, False or "auto", not {self.standardise!r}.')
+            raise InputError(f'standardise is True, False or "auto", not {self.standardise!r}.')
         return self.standardise
 
     def _take(self, solution: Solution) -> Self:
@@ -148,7 +149,7 @@ def _number(estimator: PenalisedRegressor, name: str) -> float | None:
         return None
     if isinstance(value, Real) and (0 < float(value) < np.inf or (name, value) == ("lam", 0)):
         return float(value)
-    raise ValueError(f'{name} must be a positive number or "auto", not {value!r}.')
+    raise InputError(f'{name} must be a positive number or "auto", not {value!r}.')
 
 
 def _rows_kept(keep: float | None, rows: int) -> int | None:

@@ -15,6 +15,7 @@ from robust_core.automatic.conclusion import conclude
 from robust_core.automatic.curve import fit_curve
 from robust_core.automatic.fit import AutomaticFit
 from robust_core.automatic.line import LineFit, fit_line
+from robust_core.errors import InputError
 from robust_core.estimators.base import trusted_rows
 from robust_core.estimators.certifying import Certifying
 from robust_core.objective.problem import Problem
@@ -127,7 +128,7 @@ class RobustRegressor(Certifying):
         _check_probability(level, "The level")
         model = self._estimate.model
         if not isinstance(model, LineFit):
-            raise ValueError("A curve has no coefficients; predict_interval gives its uncertainty.")
+            raise InputError("A curve has no coefficients; predict_interval gives its uncertainty.")
         table = self._estimate.table(model.features, level)
         table.index = pd.Index(["intercept", *self._names], name="term")
         table.attrs = {"r_squared": self.r_squared_, "scale": self.scale_}
@@ -194,9 +195,9 @@ def _in_observations(weights: Array, features: int) -> Array:
 
 def _check_choice(value: object, choices: tuple[str, ...], name: str) -> None:
     if value not in choices:
-        raise ValueError(f"The {name} must be one of {', '.join(choices)}, not {value!r}.")
+        raise InputError(f"The {name} must be one of {', '.join(choices)}, not {value!r}.")
 
 
 def _check_probability(value: object, name: str) -> None:
     if not (isinstance(value, Real) and 0 < float(value) < 1):
-        raise ValueError(f"{name} must be a probability between 0 and 1, not {value!r}.")
+        raise InputError(f"{name} must be a probability between 0 and 1, not {value!r}.")

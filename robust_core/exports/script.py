@@ -7,6 +7,7 @@ import pandas as pd
 
 from robust_core.diagnosis import Diagnosis
 from robust_core.diagnosis.decisions import positions_of
+from robust_core.errors import InputError
 from robust_core.exports.contents import as_texts
 from robust_core.exports.summary import plain_value
 from robust_core.tables import Table
@@ -71,7 +72,7 @@ def _estimator(estimator: Any) -> str:
     changed = {name: v for name, v in estimator.get_params().items() if v != defaults[name]}
     for name, value in changed.items():
         if value is not None and not pd.api.types.is_scalar(value):
-            raise ValueError(f"A script cannot spell out the estimator's own {name}.")
+            raise InputError(f"A script cannot spell out the estimator's own {name}.")
     arguments = ", ".join(f"{name}={plain_value(value)!r}" for name, value in changed.items())
     return f"{type(estimator).__name__}({arguments})"
 

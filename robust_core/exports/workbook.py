@@ -12,6 +12,7 @@ from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
 from robust_core.diagnosis import Diagnosis
+from robust_core.errors import InputError
 from robust_core.exports.contents import as_text, change_log, cleaned_cells, is_number
 from robust_core.tables import Table
 from robust_core.tables.values.numbers import NumberFormat, has_footnote
@@ -29,7 +30,7 @@ def cleaned_xlsx(diagnosis: Diagnosis) -> bytes:
     """The cleaned table with its corrected cells shaded, and the change log on a second sheet."""
     table, cells = diagnosis.table, cleaned_cells(diagnosis)
     if len(table.frame) > SHEET_ROWS:
-        raise ValueError(f"An Excel sheet holds {SHEET_ROWS:,} rows. Export this table as CSV.")
+        raise InputError(f"An Excel sheet holds {SHEET_ROWS:,} rows. Export this table as CSV.")
     file = io.BytesIO()
     with Workbook(file, {"in_memory": True, "remove_timezone": True}) as workbook:
         writer = _Writer(workbook)
@@ -106,7 +107,7 @@ class _Writer:
 
 def _write_text(sheet: Worksheet, row: int, column: int, text: str, style: Format) -> None:
     if len(text) > CELL_CHARACTERS:
-        raise ValueError(f"An Excel cell holds {CELL_CHARACTERS:,} characters. Export as CSV.")
+        raise InputError(f"An Excel cell holds {CELL_CHARACTERS:,} characters. Export as CSV.")
     if text.startswith("<r>") and text.endswith("</r>"):
         # XlsxWriter would copy this into the file as markup; in pieces it is escaped.
         sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], style)

@@ -10,6 +10,7 @@ from robust_core.diagnosis import Diagnosis
 from robust_core.diagnosis.columns import find_column
 from robust_core.diagnosis.encodings import Category, Encoding
 from robust_core.diagnosis.partial import partial_residuals
+from robust_core.errors import InputError
 from robust_core.figures import theme
 from robust_core.figures.rows import Markers, add_rows
 from robust_core.figures.slices import Slice, axis, near, shown, span
@@ -34,7 +35,7 @@ def fit_figure(
         leading_feature(diagnosis) if feature is None else find_column(design.table.frame, feature)
     )
     if feature not in design.encodings:
-        raise ValueError(f"“{feature}” is not one of the fit's features.")
+        raise InputError(f"“{feature}” is not one of the fit's features.")
     encoding, x = design.encodings[feature], design.numbers[feature]
     y = design.target.from_scale(partial_residuals(design, assessment.predict, feature))
     figure = theme.new_figure(height=440)

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from robust_core.arrays import Array, Standardiser, weighted_median
+from robust_core.errors import InputError
 from robust_core.kernels import FeatureMap, Kernel
 
 EXACT_ROWS = 1_000  # up to here a kernel is kept whole, unless a rank is asked for
@@ -25,7 +26,7 @@ class Recipe:
 
     def __post_init__(self) -> None:
         if self.max_rank is not None and self.max_rank < 1:
-            raise ValueError(f"max_rank must be at least 1, not {self.max_rank}.")
+            raise InputError(f"max_rank must be at least 1, not {self.max_rank}.")
 
     def with_gamma(self, gamma: float) -> Self:
         return replace(self, kernel=replace(self.kernel, gamma=gamma))

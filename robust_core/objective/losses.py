@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from scipy.special import entr
 
 from robust_core.arrays import Array
+from robust_core.errors import InputError
 
 TARGET_EFFICIENCY = 0.95
 REJECTED_BELOW = 0.5  # a row of less weight counts as rejected
@@ -216,5 +217,5 @@ def get_loss(loss: str | Loss) -> Loss:
     if isinstance(loss, Loss):
         return loss
     if loss not in LOSSES:
-        raise ValueError(f"Unknown loss {loss!r}. Choose one of {', '.join(LOSSES)}.")
+        raise InputError(f"Unknown loss {loss!r}. Choose one of {', '.join(LOSSES)}.")
     return LOSSES[loss]

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from robust_core.arrays import Array, Indices
+from robust_core.errors import InputError
 from robust_core.objective.convex import convex_fit
 from robust_core.objective.losses import Loss, get_loss
 from robust_core.objective.threads import one_thread
@@ -57,19 +58,19 @@ class Problem:
     def _check(self) -> None:
         rows = (len(self.features),)
         if self.features.ndim != 2 or not self.features.size:
-            raise ValueError("The features must be a matrix with at least one row and column.")
+            raise InputError("The features must be a matrix with at least one row and column.")
         if self.y.shape != rows or self.weights.shape != rows:
-            raise ValueError("There must be one response and one weight for each row.")
+            raise InputError("There must be one response and one weight for each row.")
         if not all(np.isfinite(part).all() for part in (self.features, self.y, self.weights)):
-            raise ValueError("The features, response and weights must be finite numbers.")
+            raise InputError("The features, response and weights must be finite numbers.")
         if self.weights.min() < 0 or not self.weights.any():
-            raise ValueError("Row weights cannot be negative, nor all zero.")
+            raise InputError("Row weights cannot be negative, nor all zero.")
         if not 0 <= self.lam < np.inf:
-            raise ValueError(f"The regularisation λ must be zero or positive, not {self.lam}.")
+            raise InputError(f"The regularisation λ must be zero or positive, not {self.lam}.")
         if not 0 < self.scale < np.inf:
-            raise ValueError(f"The scale must be a positive number, not {self.scale}.")
+            raise InputError(f"The scale must be a positive number, not {self.scale}.")
         if not 1 <= self.keep <= len(self.y):
-            raise ValueError(f"Trimming must keep 1 to {len(self.y)} rows, not {self.keep}.")
+            raise InputError(f"Trimming must keep 1 to {len(self.y)} rows, not {self.keep}.")
 
     @cached_property
     def kept_weight(self) -> float:

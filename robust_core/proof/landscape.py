@@ -7,6 +7,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter, minimum_filter
 
 from robust_core.arrays import Array, Indices
+from robust_core.errors import InputError
 from robust_core.objective.losses import LOSSES
 from robust_core.objective.problem import Problem, Stage, alternate
 
@@ -40,7 +41,7 @@ class Landscape:
     def of(cls, problem: Problem, fits: list[Array]) -> Self:
         """The part of the plane around least squares and the given `fits`."""
         if (count := problem.features.shape[1]) != 2:
-            raise ValueError(f"A landscape can be drawn for two coefficients, not for {count}.")
+            raise InputError(f"A landscape can be drawn for two coefficients, not for {count}.")
         problem = _sampled(problem)
         least_squares = replace(problem, loss=LOSSES["l2"]).refit(np.ones(len(problem.y)))
         descent = alternate(problem, least_squares)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from robust_core.arrays import Array
+from robust_core.errors import InputError
 from robust_core.objective.problem import Problem, alternate
 from robust_core.objective.threads import one_thread
 from robust_core.proof.boxes import Boxes
@@ -41,11 +42,11 @@ def certify(
     too large to branch on. `progress` gets the certificate so far, ten times a second.
     """
     if reason := why_no_certificate(problem):
-        raise ValueError(reason)
+        raise InputError(reason)
     if not time_limit >= 0:
-        raise ValueError(f"The time limit must be zero or more seconds, not {time_limit}.")
+        raise InputError(f"The time limit must be zero or more seconds, not {time_limit}.")
     if not 1e-7 <= tolerance < 1:
-        raise ValueError(f"The tolerance must be at least 1e-7 and below 1, not {tolerance}.")
+        raise InputError(f"The tolerance must be at least 1e-7 and below 1, not {tolerance}.")
     search = _Search(problem, theta, lower or 0.0, time_limit, tolerance, progress)
     if lower is None:
         search.branch(share=_RELAXING_AFTER)

@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 
+from robust_core.errors import InputError
 from robust_core.limits import check_limit
 from robust_core.objective.problem import Problem
 from robust_core.relaxation.certificate import Relaxation
@@ -58,8 +59,8 @@ def relax_by_cvxpy(problem: Problem, clock: Clock) -> Relaxation:
     return Relaxation.of(problem, np.clip(eta.value, _LEAST_ETA, 1), nu, b, ceiling, path=[])
 
 
-def _unsolved() -> ValueError:
-    return ValueError(
+def _unsolved() -> InputError:
+    return InputError(
         "The cvxpy reference solver found no solution in the time allowed; it is slow, and needs "
         "well-scaled data. Use the dual solver."
     )

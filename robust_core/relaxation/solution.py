@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from robust_core.arrays import Array
+from robust_core.errors import InputError
 from robust_core.objective.problem import Problem, Stage
 from robust_core.objective.threads import one_thread
 from robust_core.relaxation.certificate import Relaxation, certificate_json
@@ -61,7 +62,7 @@ class Solution:
     def certificate(self) -> bytes:
         """The JSON certificate of R1, which `recheck` verifies."""
         if self.relaxed is None:
-            raise ValueError(f"There is no R1 to certify. {self.note}")
+            raise InputError(f"There is no R1 to certify. {self.note}")
         return certificate_json(self.problem, self.relaxed)
 
 
@@ -107,21 +108,21 @@ def solve(
 
 def _check(problem: Problem, method: str, solver: str, times: Iterable[float | None]) -> None:
     if method not in METHODS:
-        raise ValueError(f"Unknown method {method!r}. Choose {' or '.join(METHODS)}.")
+        raise InputError(f"Unknown method {method!r}. Choose {' or '.join(METHODS)}.")
     if solver not in SOLVERS:
-        raise ValueError(f"Unknown solver {solver!r}. Choose {' or '.join(SOLVERS)}.")
+        raise InputError(f"Unknown solver {solver!r}. Choose {' or '.join(SOLVERS)}.")
     for seconds in times:
         if seconds is not None and not seconds > 0:
-            raise ValueError(f"A time limit or effort must be over 0 seconds, not {seconds}.")
+            raise InputError(f"A time limit or effort must be over 0 seconds, not {seconds}.")
     if max(np.abs(problem.y).max(), np.abs(problem.features).max()) > _RANGE * problem.scale:
-        raise ValueError(
+        raise InputError(
             f"Some values are over {_RANGE:g} times the scale, too large to compute with. "
             "Rescale the data, or remove those values if they are placeholders."
         )
     sizes = {"λ": problem.lam or 1, "scale": problem.scale, "largest weight": problem.weights.max()}
     for name, size in sizes.items():
         if not 1 / _RANGE <= size <= _RANGE:
-            raise ValueError(f"The {name}, {size:g}, is too far from 1 to compute with.")
+            raise InputError(f"The {name}, {size:g}, is too far from 1 to compute with.")
 
 
 def _no_relaxation(problem: Problem, method: str) -> str | None:

@@ -8,6 +8,7 @@ from sklearn.base import clone
 
 from robust_core.comparison import AUTOMATIC, RIVALS
 from robust_core.datasets import CONTAMINATIONS, SHAPES, generate
+from robust_core.errors import InputError
 from robust_core.estimators.gm import KernelGMRegressor
 from robust_core.estimators.penalised import PenalisedRegressor
 from robust_core.estimators.variational import VariationalRegressor
@@ -82,11 +83,11 @@ def _check(
 ) -> None:
     lists = {"method": methods, "contamination": contaminations, "rate": rates, "size": sizes}
     if empty := [what for what, chosen in lists.items() if not chosen]:
-        raise ValueError(f"Choose at least one {empty[0]}.")
+        raise InputError(f"Choose at least one {empty[0]}.")
     if unknown := [name for name in methods if name not in CUSTOM_METHODS]:
-        raise ValueError(f"Unknown method {unknown[0]!r}. Choose {', '.join(CUSTOM_METHODS)}.")
+        raise InputError(f"Unknown method {unknown[0]!r}. Choose {', '.join(CUSTOM_METHODS)}.")
     if min(sizes) < FEWEST_ROWS:
-        raise ValueError(f"A data set needs at least {FEWEST_ROWS} rows, not {min(sizes)}.")
+        raise InputError(f"A data set needs at least {FEWEST_ROWS} rows, not {min(sizes)}.")
     check_limit(max(sizes), MAX_STUDY_ROWS, "rows in a data set of the study")
     check_limit(len(contaminations) * len(rates) * len(sizes), MAX_STUDY_FITS, "conditions")
     for kind, rate in product(contaminations, rates):

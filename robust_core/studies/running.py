@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 from joblib import Parallel, delayed, parallel_config
 
+from robust_core.errors import InputError
 from robust_core.objective.threads import one_thread
 from robust_core.studies.study import Study
 from robust_core.studies.trial import Method, Trial
@@ -68,11 +69,11 @@ class Run:
             for cell, outcome in outcomes:
                 if isinstance(outcome, Exception):
                     where = f"{cell.method} could not be fitted to {cell.condition}"
-                    raise ValueError(f"{where}: {outcome}") from outcome
+                    raise InputError(f"{where}: {outcome}") from outcome
                 self._scores[cell] = outcome
                 progress()
         except BrokenExecutor as error:
-            raise ValueError("A worker process died, perhaps for lack of memory.") from error
+            raise InputError("A worker process died, perhaps for lack of memory.") from error
         finally:
             # All the runs of a process share joblib's workers, and joblib kills those if a run is
             # abandoned or a task raises. So the few tasks already handed out are left to finish.
@@ -134,17 +135,17 @@ def dask_cluster(address: str) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise ValueError(
+        raise InputError(
             'Running on a cluster needs the dask extra: pip install "dask[distributed]".'
         ) from error
     try:
         client = Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
-        raise ValueError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
+        raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
     with client:
         try:
             client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
         except TimeoutError as error:
-            raise ValueError(f"The Dask scheduler at {address} has no workers.") from error
+            raise InputError(f"The Dask scheduler at {address} has no workers.") from error
         with parallel_config("dask"):
             yield

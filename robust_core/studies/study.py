@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from robust_core.errors import InputError
 from robust_core.limits import MAX_STUDY_FITS, check_limit
 from robust_core.studies.trial import Method, Trial
 
@@ -36,11 +37,11 @@ class Study:
 
     def __post_init__(self) -> None:
         if not (self.conditions and self.methods):
-            raise ValueError("A study needs at least one data set and one method.")
+            raise InputError("A study needs at least one data set and one method.")
         if self.repeats < 1:
-            raise ValueError(f"A study needs at least one repeat, not {self.repeats}.")
+            raise InputError(f"A study needs at least one repeat, not {self.repeats}.")
         if self.seed < 0:
-            raise ValueError(f"The seed must be zero or positive, not {self.seed}.")
+            raise InputError(f"The seed must be zero or positive, not {self.seed}.")
         check_limit(self.fits, MAX_STUDY_FITS, "fits in the study")
 
     @property

@@ -11,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from robust_core.arrays import Array, robust_spread
 from robust_core.datasets.contamination import inflate
 from robust_core.diagnosis import Design
+from robust_core.errors import InputError
 from robust_core.kernels import Kernel
 from robust_core.models.basis import Recipe
 from robust_core.studies.linear_methods import linear_methods
@@ -68,7 +69,7 @@ def _split_sizes(name: str, rows: int, features: int) -> tuple[int, int]:
     """The paper's sizes. A short table gives two thirds of its rows to training."""
     training = min(TRAINING_ROWS, 2 * rows // 3)
     if training < (needed := max(FOLDS, _ROWS_PER_COEFFICIENT * (features + 1))):
-        raise ValueError(
+        raise InputError(
             f"Too few rows for this protocol: it would train on {training} rows of {name}, and "
             f"{features + 1} coefficients with {FOLDS}-fold cross-validation need {needed}."
         )

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any
 
+from robust_core.errors import InputError
+
 WHITESPACE = " "
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": WHITESPACE}
 NO_HEADER = 0
@@ -34,7 +36,7 @@ class ReadOptions:
         """Check what the user passed, and accept a separator's name for the separator."""
         known = [field.name for field in fields(cls)]
         if unknown := sorted(set(overrides) - set(known)):
-            raise ValueError(f"{unknown[0]} is not a reading option. They are: {', '.join(known)}.")
+            raise InputError(f"{unknown[0]} is not a reading option. They are: {', '.join(known)}.")
         given = {name: value for name, value in overrides.items() if value is not None}
         if "separator" in given:
             given["separator"] = SEPARATORS.get(given["separator"], given["separator"])
@@ -44,17 +46,17 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
-            raise ValueError(f'The decimal mark is "." or ",", not "{self.decimal}".')
+            raise InputError(f'The decimal mark is "." or ",", not "{self.decimal}".')
         mark = self.separator
         if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0'):
-            raise ValueError(
+            raise InputError(
                 f"The separator is one plain character or one of {', '.join(SEPARATORS)}; "
                 f"{mark!r} is neither."
             )
         for name, least in (("header_row", NO_HEADER), ("first_row", 1), ("last_row", 1)):
             row = getattr(self, name)
             if row is not None and (not isinstance(row, int) or row < least):
-                raise ValueError(f"{name} is a whole number from {least} up, not {row!r}.")
+                raise InputError(f"{name} is a whole number from {least} up, not {row!r}.")
 
     def chosen(self) -> dict[str, Any]:
         """The options that are set, as keyword arguments of `read_table`."""

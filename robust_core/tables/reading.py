@@ -12,6 +12,7 @@ import pyarrow as pa
 from pandas.api.types import is_float_dtype, is_object_dtype, is_string_dtype
 
 from robust_core.arrays import Indices
+from robust_core.errors import InputError
 from robust_core.tables.bulk import read_in_bulk
 from robust_core.tables.formats.files import (
     MAGIC_BYTES,
@@ -43,7 +44,7 @@ def read_table(path_or_file: Source, **overrides: Any) -> Table:
     `overrides` (the fields of `ReadOptions`) decide otherwise.
 
     Raises:
-        ValueError: The file cannot be read; the message says why.
+        InputError: The file cannot be read; the message says why.
     """
     options = ReadOptions.from_overrides(overrides)
     name = name_of(path_or_file)
@@ -52,7 +53,7 @@ def read_table(path_or_file: Source, **overrides: Any) -> Table:
         refuse_other_formats(start)
         file.seek(0)
         if options.sheet is not None and not start.startswith(WORKBOOK_MAGIC):
-            raise ValueError("A sheet was asked for, but this is no workbook and has no sheets.")
+            raise InputError("A sheet was asked for, but this is no workbook and has no sheets.")
         if start.startswith(PARQUET_MAGIC):
             table = _from_frame(read_parquet(file.read()), options)
         elif start.startswith(WORKBOOK_MAGIC):
@@ -79,7 +80,7 @@ def as_table(data: pd.DataFrame | Table) -> Table:
     if isinstance(data, Table):
         return data
     if not isinstance(data, pd.DataFrame):
-        raise ValueError(f"Expected a DataFrame or a read_table result, not {type(data).__name__}.")
+        raise InputError(f"Expected a DataFrame or a read_table result, not {type(data).__name__}.")
     return _from_frame(data, ReadOptions())
 
 
@@ -176,7 +177,7 @@ def _assemble(
     columns, options = read
     for name in (*options.text_columns, *options.number_columns):
         if name not in columns:
-            raise ValueError(f"There is no column {quoted(name)} among {some_of(list(columns))}.")
+            raise InputError(f"There is no column {quoted(name)} among {some_of(list(columns))}.")
     frame = pd.DataFrame(
         {name: column.values for name, column in columns.items()}, index, copy=False
     )

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from robust_core.arrays import Indices
+from robust_core.errors import InputError
 from robust_core.tables.options import ReadOptions
 from robust_core.tables.values.dates import parse_dates
 from robust_core.tables.values.numbers import NumberFormat, NumberStyle, parse_numbers
@@ -75,7 +76,7 @@ class Table:
             # The file writes a thousand that way, but our own sentences write one that way.
             if decimal == "," and re.fullmatch(r"\s*-?[1-9]\d{0,2}\.\d{3}\s*", value):
                 readings = f"{value.replace('.', '')} or {value.replace('.', ',')}"
-                raise ValueError(f"{value} {AMBIGUOUS} in “{column}”: write {readings}.")
+                raise InputError(f"{value} {AMBIGUOUS} in “{column}”: write {readings}.")
             style = NumberStyle((prefix + suffix).strip(), decimal, two_way=None, bare=False)
             (read,) = parse_numbers(cell, style, decimal).tolist()
         elif pd.api.types.is_datetime64_dtype(kind):

@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 import numpy as np
 
 from robust_core.arrays import Array
+from robust_core.errors import InputError
 from robust_core.limits import check_limit
 from robust_core.objective.losses import LOSSES
 
@@ -32,9 +33,9 @@ def read_points(text: str) -> Array:
     try:
         points = np.array(text.split("_") if text else [], dtype=float).reshape(-1, 2)
     except ValueError:
-        raise ValueError("The points must be pairs of numbers, as in 1_2.5_4_3.") from None
+        raise InputError("The points must be pairs of numbers, as in 1_2.5_4_3.") from None
     if not ((points >= 0) & (points <= (WIDTH, HEIGHT))).all():
-        raise ValueError(f"Each point needs x from 0 to {WIDTH:g} and y from 0 to {HEIGHT:g}.")
+        raise InputError(f"Each point needs x from 0 to {WIDTH:g} and y from 0 to {HEIGHT:g}.")
     return points.round(DECIMALS)
 
 
@@ -77,7 +78,7 @@ class Settings:
         for name, options in offered.items():
             by_text = {str(option): option for option in options}
             if query.get(name) not in by_text:
-                raise ValueError(f"The setting {name} must be one of {', '.join(by_text)}.")
+                raise InputError(f"The setting {name} must be one of {', '.join(by_text)}.")
             chosen[name] = by_text[query[name]]
         wanted = query.get("methods", "").split(",")
         return cls(tuple(name for name in METHODS if name in wanted), **chosen)

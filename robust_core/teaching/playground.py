@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from robust_core.arrays import Array
+from robust_core.errors import InputError
 from robust_core.estimators.gm import KernelGMRegressor
 from robust_core.estimators.robust import RobustRegressor
 from robust_core.estimators.variational import VariationalRegressor
@@ -79,7 +80,7 @@ def snapshot(points: Array, settings: Settings) -> Snapshot:
     for name in settings.methods:
         try:
             model = relaxed if name == RELAXED else _estimator(name, settings).fit(X, y)
-        except ValueError:
+        except InputError:
             refused.append(name)
             continue
         slope = float(model.coef_[0]) if settings.shape == "linear" else None

@@ -8,7 +8,7 @@ from hypothesis.extra.numpy import arrays
 from benchmarks import curve_families as families
 from benchmarks.curve_families import MORE_CURVES, family, oracle
 from benchmarks.yardstick.scenarios import NONLINEAR, excess_error, sized
-from robust_core import RobustRegressor
+from robust_core import InputError, RobustRegressor
 from robust_core.locations import ASSETS
 
 FAMILIES = NONLINEAR | MORE_CURVES
@@ -186,7 +186,7 @@ def test_the_search_objective_is_at_a_minimum_that_leads_back_to_the_same_fit():
 
 
 def test_too_few_rows_are_refused_in_words():
-    with pytest.raises(ValueError, match="Too few rows for a curve"):
+    with pytest.raises(InputError, match="Too few rows for a curve"):
         curve([1.0, 2.0, 3.0], np.array([1.0, 4.0, 9.0]))
 
 

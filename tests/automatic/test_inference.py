@@ -5,7 +5,7 @@ import statsmodels.api as sm
 
 from benchmarks import calibration
 from benchmarks.line_families import family, growing, spikes
-from robust_core import RobustRegressor
+from robust_core import InputError, RobustRegressor
 
 
 def coverage(make, measures, tables=300):
@@ -43,5 +43,5 @@ def test_summary_agrees_with_statsmodels_on_the_good_rows():
 )
 def test_impossible_intervals_are_refused(arguments, message):
     case = family(30, 1)(0)
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         RobustRegressor().fit(case.X, case.y).predict_interval(case.X, **arguments)

@@ -6,7 +6,7 @@ from scipy import optimize
 from benchmarks.accuracy_lines import FAMILIES, score
 from benchmarks.line_families import family, shifted, spikes
 from benchmarks.yardstick.scenarios import LINEAR, sized
-from robust_core import RobustRegressor
+from robust_core import InputError, RobustRegressor
 from robust_core.automatic.line.search import Search
 
 
@@ -133,7 +133,7 @@ def test_refitting_as_a_curve_leaves_no_coefficients():
     case = family(40, 1)(0)
     model = fitted(case).set_params(kernel="rbf").fit(case.X, case.y)
     assert not hasattr(model, "coef_")
-    with pytest.raises(ValueError, match="no coefficients"):
+    with pytest.raises(InputError, match="no coefficients"):
         model.summary()
 
 
@@ -148,5 +148,5 @@ def test_refitting_as_a_curve_leaves_no_coefficients():
 )
 def test_bad_settings_are_named(settings, arguments, message):
     case = family(30, 1)(0)
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         RobustRegressor(**settings).fit(pd.DataFrame(case.X), case.y, **arguments)

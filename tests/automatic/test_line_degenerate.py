@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from robust_core import RobustRegressor
+from robust_core import InputError, RobustRegressor
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -133,7 +133,7 @@ def test_four_rows_do_not_all_condemn_each_other(x, y):
 
 
 def test_too_few_rows_are_refused(rng):
-    with pytest.raises(ValueError, match="Too few rows"):
+    with pytest.raises(InputError, match="Too few rows"):
         RobustRegressor().fit(rng.normal(size=(20, 26)), rng.normal(size=20))
 
 
@@ -146,7 +146,7 @@ def test_any_table_gives_finite_results_or_a_clear_refusal(table):
     X, y = table[:, 1:], table[:, 0]
     try:
         model = RobustRegressor().fit(X, y)
-    except ValueError as error:
+    except InputError as error:
         assert "Too few rows" in str(error)
         return
     for values in (model.studentised_, model.leverage_, model.predict_interval(X), model.theta_):

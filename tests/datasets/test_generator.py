@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from robust_core import generate
+from robust_core import InputError, generate
 from robust_core.datasets import CONTAMINATIONS, SHAPES
 
 
@@ -54,5 +54,5 @@ def test_clean_rows_are_new_and_uncontaminated():
     ],
 )
 def test_impossible_settings_are_refused(settings, cause):
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises(InputError, match=cause):
         generate(**settings)

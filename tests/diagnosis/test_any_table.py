@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from robust_core import diagnose
+from robust_core import InputError, diagnose
 from robust_core.diagnosis import KINDS
 from robust_core.figures import diagnosis_fit, diagnosis_residuals
 
@@ -55,7 +55,7 @@ def tables(draw):
 def test_a_result_or_a_message_that_names_the_cause(frame, guessed, log):
     try:
         result = diagnose(frame, "y", None if guessed else frame.columns[:-1], log=log)
-    except ValueError as refusal:
+    except InputError as refusal:
         assert re.search(r"“(y|c\d)”|no rows", str(refusal))
         return
     rows = result.rows

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from robust_core import diagnose, read_table
+from robust_core import InputError, diagnose, read_table
 
 CASES = Path(__file__).parent.parent / "data" / "cases"
 DELIVERIES = json.loads((CASES / "deliveries.json").read_text())
@@ -23,7 +23,7 @@ def flagged(result):
 def test_awkward_tables(case):
     table, expect = read_table(CASES / case["file"]), case["expect"]
     if "error_mentions" in expect:
-        with pytest.raises(ValueError, match="|".join(expect["error_mentions"])):
+        with pytest.raises(InputError, match="|".join(expect["error_mentions"])):
             diagnose(table, case["response"], case["features"])
         return
     result = diagnose(table, case["response"], case["features"])

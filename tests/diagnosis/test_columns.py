@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from robust_core import diagnose
+from robust_core import InputError, diagnose
 from robust_core.diagnosis import (
     build_design,
     guess_columns,
@@ -140,17 +140,17 @@ def test_a_constant_feature_is_dropped_with_a_note_and_costs_no_rows(parcels):
     ],
 )
 def test_refusals_name_the_cause_and_the_column(parcels, change, arguments, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         diagnose(parcels.assign(**change), **{"response": "cost"} | arguments)
 
 
 def test_limits_on_levels_and_features():
     rows = np.arange(2_000)
     frame = pd.DataFrame({"y": rows, "many": [f"level {n % (MAX_LEVELS + 1)}" for n in rows]})
-    with pytest.raises(ValueError, match="Too many categories in the column “many”"):
+    with pytest.raises(InputError, match="Too many categories in the column “many”"):
         build_design(frame, "y", ["many"])
     wide = {f"c{k}": [f"level {n % MAX_LEVELS}" for n in rows] for k in range(3)}
-    with pytest.raises(ValueError, match=f"Too many features.*{MAX_FEATURES}"):
+    with pytest.raises(InputError, match=f"Too many features.*{MAX_FEATURES}"):
         build_design(frame.assign(**wide), "y", list(wide))
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
-from robust_core import Decision, KernelGMRegressor, VariationalRegressor, diagnose
+from robust_core import Decision, InputError, KernelGMRegressor, VariationalRegressor, diagnose
 from robust_core.tables import read_pasted
 
 FORMULA = "cost ~ C(depot, Treatment('North')) + kg + km"
@@ -100,7 +100,7 @@ def test_a_correction_suits_its_column(parcels, cells, typed, stored):
     ],
 )
 def test_impossible_decisions_are_refused(parcels, decision, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         diagnose(parcels, "cost", decisions=[Decision(*decision)])
 
 
@@ -146,7 +146,7 @@ def test_prediction_takes_a_date_and_answers_in_the_units_of_a_logged_response()
     ],
 )
 def test_impossible_predictions_are_refused(deliveries, values, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         deliveries.predict(values)
 
 
@@ -182,5 +182,5 @@ def test_typed_values_are_read_as_the_file_is(parcels, decimal, column, typed, v
 
 def test_a_typed_point_that_may_mark_thousands_is_refused(parcels):
     table = read_pasted(parcels.to_csv(sep=";", decimal=",", index=False))
-    with pytest.raises(ValueError, match="write 1001 or 1,001"):
+    with pytest.raises(InputError, match="write 1001 or 1,001"):
         diagnose(table, "cost", decisions=[Decision(5, "correct", "cost", "1.001")])

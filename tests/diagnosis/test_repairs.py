@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.repairs import faulty_table, outcomes, scores
-from robust_core import diagnose
+from robust_core import InputError, diagnose
 
 ROW = 17
 
@@ -177,7 +177,7 @@ def test_a_misspelling_in_a_column_that_is_otherwise_constant(parcels):
     parcels["country"] = ["Frnace"] + ["France"] * 119
     parcels.loc[5, "cost"] *= 10
     assert diagnose(parcels, "cost").rows["suggestion"].dropna().index.tolist() == [0, 5]
-    with pytest.raises(ValueError, match="“country” has the same value on every row, apart from"):
+    with pytest.raises(InputError, match="“country” has the same value on every row, apart from"):
         diagnose(parcels, "cost", ["country"])
 
 

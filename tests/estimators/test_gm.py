@@ -4,7 +4,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics.pairwise import rbf_kernel
 
-from robust_core import KernelGMRegressor, generate, kernel_leverage
+from robust_core import InputError, KernelGMRegressor, generate, kernel_leverage
 
 AS_GIVEN = {"kernel": "rbf", "gamma": 1.0, "lam": 1e-3, "scale": 2.0, "fit_intercept": False}
 
@@ -77,5 +77,5 @@ def test_it_claims_no_lower_bound(curve):
 
 @pytest.mark.parametrize("settings", [{"leverage": "robust"}, {"reg": -1.0}])
 def test_bad_settings_are_named(curve, settings):
-    with pytest.raises(ValueError, match=next(iter(settings))):
+    with pytest.raises(InputError, match=next(iter(settings))):
         KernelGMRegressor(**AS_GIVEN, **settings).fit(*curve)

@@ -8,7 +8,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV
 
-from robust_core import VariationalRegressor, generate
+from robust_core import InputError, VariationalRegressor, generate
 
 INSTANCES = json.loads((Path(__file__).parents[1] / "data" / "bounds.json").read_text())
 PAPER = {"scale": 1.0, "fit_intercept": False}
@@ -96,7 +96,7 @@ def test_each_stage_predicts_with_its_own_coefficients(line):
 def test_where_nothing_is_relaxed_it_says_why(line, settings):
     model = VariationalRegressor(**settings).fit(line.X, line.y)
     assert model.bounds_.r1 is model.bounds_.gap is model.relaxed_ is None
-    with pytest.raises(ValueError, match=model.bounds_.note):
+    with pytest.raises(InputError, match=model.bounds_.note):
         model.predict(line.X, "relaxed")
 
 
@@ -190,5 +190,5 @@ def test_a_grid_search_picks_the_lambda_that_fits(line):
     ],
 )
 def test_a_bad_setting_is_named(line, name, value):
-    with pytest.raises(ValueError, match=name):
+    with pytest.raises(InputError, match=name):
         VariationalRegressor(**{name: value}).fit(line.X, line.y)

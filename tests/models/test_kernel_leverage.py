@@ -10,7 +10,7 @@ from sklearn.decomposition import KernelPCA
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.preprocessing import KernelCenterer, PolynomialFeatures
 
-from robust_core import kernel_leverage
+from robust_core import InputError, kernel_leverage
 
 X = np.random.default_rng(0).normal(size=(40, 3))
 
@@ -114,7 +114,7 @@ def test_what_the_landmarks_miss_in_a_crowd_is_not_counted_for_every_row():
 def test_a_polynomial_is_exact_on_few_landmarks_or_says_that_it_is_not():
     exact = kernel_leverage(X, "poly", degree=2)
     assert kernel_leverage(X, "poly", degree=2, max_rank=20) == pytest.approx(exact)
-    with pytest.raises(ValueError, match="rank is too high"):
+    with pytest.raises(InputError, match="rank is too high"):
         kernel_leverage(X, "poly", degree=2, max_rank=5)
 
 
@@ -136,5 +136,5 @@ def test_identical_rows_have_no_centred_leverage(kernel, rows):
     ],
 )
 def test_bad_input_names_its_cause(rows, settings, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         kernel_leverage(rows, **settings)

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pytest
 
+from robust_core import InputError
 from robust_core.objective.losses import ABSOLUTE, HUBER, LOSSES, SQUARED, get_loss
 
 VARIATIONAL = [loss for loss in LOSSES.values() if not loss.convex]
@@ -90,5 +91,5 @@ def test_a_loss_survives_pickling():
 
 
 def test_an_unknown_loss_is_refused_with_the_choices():
-    with pytest.raises(ValueError, match=r"'hubber'.*huber"):
+    with pytest.raises(InputError, match=r"'hubber'.*huber"):
         get_loss("hubber")

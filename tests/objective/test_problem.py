@@ -2,6 +2,7 @@ import cvxpy as cp
 import numpy as np
 import pytest
 
+from robust_core import InputError
 from robust_core.objective.losses import LOSSES
 from robust_core.objective.problem import Problem, alternate
 
@@ -108,5 +109,5 @@ def test_alternation_stops_when_asked():
 )
 def test_bad_input_is_refused_with_its_cause(change, cause):
     X, y, _ = table()
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises(InputError, match=cause):
         Problem(**{"features": X, "y": y, "loss": "tukey", "lam": 1, **change})

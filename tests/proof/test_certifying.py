@@ -4,7 +4,13 @@ import pytest
 from sklearn.exceptions import NotFittedError
 
 from benchmarks.yardstick.scenarios import LINEAR
-from robust_core import KernelGMRegressor, RobustRegressor, VariationalRegressor, load_example
+from robust_core import (
+    InputError,
+    KernelGMRegressor,
+    RobustRegressor,
+    VariationalRegressor,
+    load_example,
+)
 from robust_core.diagnosis import build_design
 
 PATIENT = 120
@@ -74,7 +80,7 @@ def test_other_data_is_refused(model):
         model.certify(X, y)
     model.fit(X, y)
     for other in ((X, y + 1e-9), (X[::-1], y[::-1]), (X[1:], y[1:]), (X + 1, y), (X, None)):
-        with pytest.raises(ValueError, match="data that the model was fitted to"):
+        with pytest.raises(InputError, match="data that the model was fitted to"):
             model.certify(*other)
 
 
@@ -82,5 +88,5 @@ def test_a_convex_loss_has_nothing_to_certify():
     X, y = example("telef")
     model = VariationalRegressor(loss="l1").fit(X, y)
     assert not model.quick_to_certify()
-    with pytest.raises(ValueError, match="nothing to certify"):
+    with pytest.raises(InputError, match="nothing to certify"):
         model.certify(X, y)

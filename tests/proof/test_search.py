@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from scipy.optimize import brute, fmin
 
-from robust_core import VariationalRegressor
+from robust_core import InputError, VariationalRegressor
 from robust_core.objective.problem import Problem, alternate
 from robust_core.proof import certify, quick_to_certify
 from robust_core.relaxation import solve
@@ -162,7 +162,7 @@ def test_a_perfect_fit_is_proved_at_once():
 )
 def test_impossible_requests_are_explained(change, options, words):
     problem, theta = contaminated(10, 2)
-    with pytest.raises(ValueError, match=words):
+    with pytest.raises(InputError, match=words):
         certify(replace(problem, **change), theta, **options)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from robust_core import VariationalRegressor
+from robust_core import InputError, VariationalRegressor
 from robust_core.figures.bounds import ladder_figure
 from robust_core.figures.bounds_landscape import Axes, landscape_figure
 from robust_core.figures.bounds_rows import classes_figure
@@ -67,7 +67,7 @@ def test_a_large_table_is_mapped_from_a_sample_on_the_scale_of_the_whole():
 
 
 def test_a_landscape_needs_two_coefficients():
-    with pytest.raises(ValueError, match="two coefficients"):
+    with pytest.raises(InputError, match="two coefficients"):
         Landscape.of(contaminated(10, 3)[0], [])
 
 

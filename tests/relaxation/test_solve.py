@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from robust_core import InputError
 from robust_core.datasets import generate
 from robust_core.objective.problem import Problem, alternate
 from robust_core.relaxation import solve
@@ -107,7 +108,7 @@ def test_a_missing_relaxation_is_explained(contaminated, settings, method, reaso
     solution = solve(contaminated(**settings), method)
     assert solution.relaxed is solution.rounded is solution.bounds.gap is None
     assert reason in solution.bounds.note
-    with pytest.raises(ValueError, match=reason):
+    with pytest.raises(InputError, match=reason):
         solution.certificate()
 
 
@@ -157,5 +158,5 @@ def test_a_solution_survives_pickling(contaminated):
     ],
 )
 def test_impossible_requests_are_refused(contaminated, settings, options, cause):
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises(InputError, match=cause):
         solve(contaminated(**settings), **options)

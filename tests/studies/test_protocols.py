@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from robust_core import generate, read_table
+from robust_core import InputError, generate, read_table
 from robust_core.diagnosis import build_design
 from robust_core.studies import Run, custom_study, kernel_gm_study, table1_study, table2_study
 from robust_core.studies.summary import summary_table
@@ -153,5 +153,5 @@ def test_a_curved_shape_is_fitted_by_curves():
     ],
 )
 def test_an_impossible_study_is_refused_before_it_starts(build, words):
-    with pytest.raises(ValueError, match=words):
+    with pytest.raises(InputError, match=words):
         build()

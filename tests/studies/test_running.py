@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from robust_core import InputError
 from robust_core.cli import main
 from robust_core.figures.studies import errors_figure
 from robust_core.studies import Run, custom_study, dask_cluster, running, table1_study
@@ -90,13 +91,13 @@ def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
-        with pytest.raises(ValueError, match=f"Cannot reach .* {address}"), dask_cluster(address):
+        with pytest.raises(InputError, match=f"Cannot reach .* {address}"), dask_cluster(address):
             pass
 
 
 def test_a_cluster_without_the_extra_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ValueError, match="dask extra"), dask_cluster("unused"):
+    with pytest.raises(InputError, match="dask extra"), dask_cluster("unused"):
         pass
 
 
@@ -124,7 +125,7 @@ def test_one_run_stopping_or_failing_leaves_another_running():
     thread = threading.Thread(target=other.advance, kwargs={"jobs": 2})
     thread.start()
     cancelled_after(1, dawdling(0.2), jobs=2)
-    with pytest.raises(ValueError, match=r"Broken could not be fitted to A tight clump.*by zero"):
+    with pytest.raises(InputError, match=r"Broken could not be fitted to A tight clump.*by zero"):
         results(replace(SMALL, methods={"Broken": lambda trial: 1 / 0}), jobs=2)
     assert not other.finished
     thread.join()
@@ -132,7 +133,7 @@ def test_one_run_stopping_or_failing_leaves_another_running():
 
 
 def test_a_dead_worker_is_reported():
-    with pytest.raises(ValueError, match="worker process died"):
+    with pytest.raises(InputError, match="worker process died"):
         results(replace(SMALL, methods={"Fatal": lambda trial: os._exit(1)}), jobs=2)
 
 

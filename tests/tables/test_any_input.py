@@ -10,6 +10,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from robust_core import InputError
 from robust_core.tables import as_table, bulk, read_pasted, read_table
 
 PIECES = [
@@ -35,7 +36,7 @@ TEXTS = st.lists(st.sampled_from(PIECES + [",", "\n", "1", "2.5"] * 5), max_size
 def check(data, **overrides):
     try:
         table = read_table(io.BytesIO(data), **overrides)
-    except ValueError as error:
+    except InputError as error:
         assert "robust_core" in traceback.extract_tb(error.__traceback__)[-1].filename
         return
     assert table.original().shape == table.frame.shape
@@ -78,7 +79,7 @@ def test_an_archive_whose_directory_points_before_its_start():
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr("xl/workbook.xml", "<workbook/>")
     data = file.getvalue()
-    with pytest.raises(ValueError, match="workbook is damaged"):
+    with pytest.raises(InputError, match="workbook is damaged"):
         read_table(io.BytesIO(data[:-4] + b"\x7f" + data[-3:]))
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from robust_core import InputError
 from robust_core.tables import ReadOptions, bulk, read_table
 from robust_core.tables.formats import text
 
@@ -90,5 +91,5 @@ def test_cells_are_not_taken_from_a_file_that_has_changed(tmp_path, every_file_i
     path.write_text(CLEAN)
     table = read_table(path)
     path.write_text(PLAIN["gaps"])
-    with pytest.raises(ValueError, match="has changed"):
+    with pytest.raises(InputError, match="has changed"):
         table.original()

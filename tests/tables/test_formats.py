@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from robust_core import InputError
 from robust_core.tables import grid, read_pasted, read_table
 from robust_core.tables.formats import files, text
 
@@ -108,7 +109,7 @@ def test_the_first_sheet_with_a_table_is_chosen():
     table = read_table(saved(book))
     assert (table.options.sheet, table.sheets) == ("Data", ["Cover", "Lookup", "Data", "Old"])
     assert len(read_table(saved(book), sheet="Old").frame) == 19
-    with pytest.raises(ValueError, match=r"no sheet “New”.*“Cover”"):
+    with pytest.raises(InputError, match=r"no sheet “New”.*“Cover”"):
         read_table(saved(book), sheet="New")
 
 
@@ -168,14 +169,14 @@ def zipped(name, content):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_unreadable_files_are_refused_with_the_cause(data, cause):
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises(InputError, match=cause):
         read_table(io.BytesIO(data))
 
 
 def test_a_path_that_is_no_file(tmp_path):
-    with pytest.raises(ValueError, match="No such file"):
+    with pytest.raises(InputError, match="No such file"):
         read_table(tmp_path / "absent.csv")
-    with pytest.raises(ValueError, match="directory"):
+    with pytest.raises(InputError, match="directory"):
         read_table(tmp_path)
 
 
@@ -195,7 +196,7 @@ def test_a_path_that_is_no_file(tmp_path):
     ],
 )
 def test_impossible_overrides(overrides, cause):
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises(InputError, match=cause):
         read_pasted(CSV, **overrides)
 
 
@@ -213,7 +214,7 @@ def test_limits(suffix, module, limit, value, cause, tmp_path, monkeypatch):
     path = tmp_path / f"table.{suffix}"
     WRITERS[suffix](path)
     monkeypatch.setattr(module, limit, value)
-    with pytest.raises(ValueError, match=f"Too many {cause}"):
+    with pytest.raises(InputError, match=f"Too many {cause}"):
         read_table(path)
 
 
@@ -230,27 +231,27 @@ def test_limits(suffix, module, limit, value, cause, tmp_path, monkeypatch):
 )
 def test_the_unpacked_size_is_limited(data, monkeypatch):
     monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 100_000)
-    with pytest.raises(ValueError, match="unpacked"):
+    with pytest.raises(InputError, match="unpacked"):
         read_table(io.BytesIO(data))
 
 
 def test_two_cells_far_apart_are_refused_before_the_sheet_is_laid_out():
     book = workbook(Data=[[1]])
     book["Data"]["CQ1000000"] = 2
-    with pytest.raises(ValueError, match="Too many cells"):
+    with pytest.raises(InputError, match="Too many cells"):
         read_table(saved(book))
 
 
 def test_an_ods_cell_repeated_past_the_limit_is_refused():
     row = '<table:table-row table:number-rows-repeated="1000000"><table:table-cell '
     row += 'table:number-columns-repeated="1000" office:value="1"/></table:table-row>'
-    with pytest.raises(ValueError, match="Too many cells"):
+    with pytest.raises(InputError, match="Too many cells"):
         read_table(io.BytesIO(zipped("content.xml", row)))
 
 
 def test_a_line_longer_than_a_block_is_refused(monkeypatch):
     monkeypatch.setattr(text, "BLOCK_BYTES", 1_000)
-    with pytest.raises(ValueError, match="too long"):
+    with pytest.raises(InputError, match="too long"):
         read_pasted("x,y\n1,2\n3," + "a" * 5_000 + "\n4,5\n")
 
 

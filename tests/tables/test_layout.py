@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 
+from robust_core import InputError
 from robust_core.tables import read_pasted
 
 HEADER = "depot,kg,cost\n"
@@ -251,7 +252,7 @@ def test_a_row_with_cells_that_cannot_be_placed_is_kept_and_reported():
 
 
 def test_unquoted_decimal_commas_throughout_are_refused():
-    with pytest.raises(ValueError, match="more cells in rows 2 to 7"):
+    with pytest.raises(InputError, match="more cells in rows 2 to 7"):
         read_pasted(CLEAN.replace(".", ","))
 
 

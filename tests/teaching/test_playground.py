@@ -7,6 +7,7 @@ import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 
+from robust_core import InputError
 from robust_core.figures.playground import field_figure, snapshot_traces
 from robust_core.teaching import board
 from robust_core.teaching.board import METHODS, RELAXED, Settings, read_points, write_points
@@ -59,13 +60,13 @@ def test_points_and_settings_survive_a_link(points, settings):
     ],
 )
 def test_bad_points_are_refused_with_the_cause(text, cause):
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises(InputError, match=cause):
         read_points(text)
 
 
 @pytest.mark.parametrize("change", [{"lam": "0"}, {"loss": "l2"}, {"shape": "poly"}, {"noise": ""}])
 def test_only_the_settings_on_offer_are_accepted(change):
-    with pytest.raises(ValueError, match=f"setting {next(iter(change))} must be one of"):
+    with pytest.raises(InputError, match=f"setting {next(iter(change))} must be one of"):
         Settings.from_query(dict(parse_qsl(Settings().query())) | change)
 
 

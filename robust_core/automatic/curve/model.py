@@ -16,6 +16,7 @@ from robust_core.automatic.curve.start import core
 from robust_core.automatic.curve.table import Table
 from robust_core.automatic.fit import AutomaticFit
 from robust_core.automatic.units import standardised
+from robust_core.errors import InputError
 from robust_core.objective.losses import get_loss
 from robust_core.objective.problem import Problem, alternate
 from robust_core.objective.threads import one_thread
@@ -121,7 +122,7 @@ class CurveFit(AutomaticFit):
 def fit_curve(X: Array, y: Array, weights: Array) -> CurveFit:
     """Find the rows that follow one smooth curve. `weights` are positive and at most 1."""
     if len(y) < MIN_ROWS:
-        raise ValueError(
+        raise InputError(
             f"Too few rows for a curve: {len(y)} sample{'s' * (len(y) > 1)}, "
             f"and it needs {MIN_ROWS}."
         )

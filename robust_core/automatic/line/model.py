@@ -15,6 +15,7 @@ from robust_core.automatic.sample import sample_standardised
 from robust_core.automatic.scale import BISQUARE_REACH
 from robust_core.automatic.trust import REMOTE_FACTOR, SUSPECT_LEVEL, cutoff
 from robust_core.automatic.units import standardised
+from robust_core.errors import InputError
 from robust_core.objective.problem import Problem, alternate
 
 FEWEST_SEARCHED, MOST_SEARCHED = 400, 1500  # within these limits, a fifth of the rows is searched
@@ -66,7 +67,7 @@ def fit_line(X: Array, y: Array, weights: Array) -> LineFit:
     design = features.of_standardised(Z)
     count, terms = design.shape
     if count < terms + SPARE_ROWS:
-        raise ValueError(
+        raise InputError(
             f"Too few rows to tell an outlier: {count} sample(s) for {X.shape[1]} feature(s). "
             "Add rows or leave out features."
         )

@@ -10,6 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 
+from robust_core.errors import InputError
 from robust_core.limits import MAX_UNPACKED_BYTES, MEGABYTE, check_limit
 from robust_core.tables.formats.files import check_unpacked, damaged
 from robust_core.tables.grid import check_shape
@@ -32,7 +33,7 @@ def check_package(data: bytes) -> None:
     if "content.xml" in names:
         _check_ods(_blocks(package, "content.xml"))
     elif not any(name.startswith("xl/") for name in names):
-        raise ValueError("This is a zip archive, not a workbook. Unpack the table in it first.")
+        raise InputError("This is a zip archive, not a workbook. Unpack the table in it first.")
     for name in names:
         if name.startswith("xl/") and name.endswith(".xml"):
             _check_xlsx(_blocks(package, name))

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
+from robust_core.errors import InputError
 from robust_core.limits import MAX_FILE_BYTES, MAX_ROWS, MAX_UNPACKED_BYTES, MEGABYTE, check_limit
 
 Source = str | os.PathLike[str] | IO[Any]
@@ -43,7 +44,7 @@ def open_binary(source: Source) -> IO[bytes]:
     try:
         file = Path(source).open("rb")  # noqa: SIM115 - the caller closes it
     except OSError as error:
-        raise ValueError(f"Cannot open {source}: {error.strerror}.") from error
+        raise InputError(f"Cannot open {source}: {error.strerror}.") from error
     if 0 < os.fstat(file.fileno()).st_size <= MAX_FILE_BYTES and not file.peek().startswith(
         GZIP_MAGIC
     ):
@@ -66,7 +67,7 @@ def _stamp(path: Path) -> tuple[int, int] | None:
 
 def _read_unchanged(path: Path, stamp: tuple[int, int] | None) -> bytes:
     if _stamp(path) != stamp:
-        raise ValueError(f"{path.name} has changed or moved since it was read. Read it again.")
+        raise InputError(f"{path.name} has changed or moved since it was read. Read it again.")
     return path.read_bytes()
 
 
@@ -84,7 +85,7 @@ def refuse_other_formats(data: bytes) -> None:
     """Say what the file is, when it is a well-known format that holds no table we read."""
     for magic, description in OTHER_FORMATS.items():
         if data.startswith(magic):
-            raise ValueError(f"This file is {description}. Save the table as CSV or xlsx.")
+            raise InputError(f"This file is {description}. Save the table as CSV or xlsx.")
 
 
 def check_unpacked(size: int) -> None:
@@ -98,7 +99,7 @@ def damaged(kind: str, *errors: type[BaseException]) -> Iterator[None]:
     try:
         yield
     except errors as error:
-        raise ValueError(f"This {kind} is damaged or incomplete: {error}") from error
+        raise InputError(f"This {kind} is damaged or incomplete: {error}") from error
 
 
 def _gunzip(data: bytes) -> io.BytesIO:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
+from robust_core.errors import InputError
 from robust_core.limits import MAX_COLUMNS
 from robust_core.tables.options import SEPARATORS, WHITESPACE
 from robust_core.tables.values.cells import VALUES, kind_of
@@ -30,7 +31,7 @@ def split_line(line: str, separator: str) -> list[str]:
     try:
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     except csv.Error as error:
-        raise ValueError(f"A line with quotation marks cannot be read: {error}.") from error
+        raise InputError(f"A line with quotation marks cannot be read: {error}.") from error
 
 
 def tokens(line: str) -> list[re.Match[str]]:

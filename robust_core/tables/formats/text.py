@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from robust_core.errors import InputError
 from robust_core.limits import MAX_ROWS, MEGABYTE, check_limit
 from robust_core.tables.formats.aligned import split_aligned
 from robust_core.tables.formats.quotes import standardise_quotes, tame_open_quotes
@@ -31,7 +32,7 @@ _SEPARATOR_LINE = re.compile(r'"?sep=([\t ;|,:])"?')  # Excel's hint
 def read_text(data: bytes, options: ReadOptions, notes: list[str]) -> tuple[Grid, ReadOptions]:
     """The file's grid, and the `options` completed with its encoding and separator."""
     if not data:
-        raise ValueError("The file is empty.")
+        raise InputError("The file is empty.")
     height = data.count(b"\n") or data.count(b"\r")
     check_limit(height - 1, MAX_ROWS, "rows")
     data, encoding = _as_utf8(data, options.encoding)
@@ -52,13 +53,13 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
         try:
             return data.decode(encoding).encode(), encoding
         except (LookupError, UnicodeError) as error:
-            raise ValueError(
+            raise InputError(
                 f"The file cannot be read with encoding {encoding}: {error}."
             ) from error
     matches = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=ANY_MESS)
     match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if match is None or (not match.bom and b"\0" in data[:4]):
-        raise ValueError(
+        raise InputError(
             "This is not a workbook, Parquet, or text in UTF-8, UTF-16 or Windows-1252. "
             "If it is text, set encoding, or save it as UTF-8."
         )
@@ -133,7 +134,7 @@ def _split_piece(
             ),
         )
     except pa.ArrowException as error:
-        raise ValueError(
+        raise InputError(
             f"A row is too long: over {BLOCK_BYTES:,} bytes, or with a quotation mark that is "
             "never closed."
         ) from error

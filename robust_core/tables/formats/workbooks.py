@@ -14,6 +14,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from robust_core.errors import InputError
 from robust_core.tables.formats.extents import check_package
 from robust_core.tables.grid import Grid, check_shape
 from robust_core.tables.values.cells import VALUES, kind_of, text_of
@@ -46,11 +47,11 @@ def read_sheet(data: bytes, name: str | None) -> Sheet:
     try:
         return _read_sheet(CalamineWorkbook.from_filelike(io.BytesIO(data)), name)
     except PasswordError as error:
-        raise ValueError("This workbook has a password. Save a copy without it.") from error
+        raise InputError("This workbook has a password. Save a copy without it.") from error
     except BaseException as error:
         # A panic in calamine's Rust code arrives as a BaseException that cannot be imported.
         if isinstance(error, CalamineError | OSError) or type(error).__name__ == "PanicException":
-            raise ValueError(f"This workbook is damaged or incomplete: {error}") from error
+            raise InputError(f"This workbook is damaged or incomplete: {error}") from error
         raise
 
 
@@ -58,10 +59,10 @@ def _read_sheet(workbook: CalamineWorkbook, name: str | None) -> Sheet:
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
     if not names:
-        raise ValueError("This workbook has no sheet with cells.")
+        raise InputError("This workbook has no sheet with cells.")
     if name is not None and name not in names:
         known = some_of([quoted(other) for other in names])
-        raise ValueError(f"There is no sheet {quoted(str(name))}. The workbook has {known}.")
+        raise InputError(f"There is no sheet {quoted(str(name))}. The workbook has {known}.")
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     candidates = [
         workbook.get_sheet_by_name(candidate, load_merged_cells=False)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
+from robust_core.errors import InputError
 from robust_core.tables.grid import Grid
 from robust_core.tables.layout.body import drop_footer, drop_interruptions, drop_rules, empty_rows
 from robust_core.tables.layout.header import Header, find_header
@@ -37,13 +38,13 @@ def find_layout(grid: Grid, options: ReadOptions, notes: list[str]) -> Layout:
     empty_numbers = grid.rows[empty]
     grid = drop_rules(grid.drop(empty)).between(1, options.last_row)
     if not len(grid):
-        raise ValueError("The file is empty: there is no table in it.")
+        raise InputError("The file is empty: there is no table in it.")
     hinted = grid.between(options.first_row or options.header_row or 1)
     shape = Shape.of(hinted if len(hinted) else grid)
     header = _header(grid, shape, options)
     body = grid.between(header.first_row)
     if not len(body):
-        raise ValueError(f"There are no rows of data below the header in row {header.row}.")
+        raise InputError(f"There are no rows of data below the header in row {header.row}.")
     if len(body) < PREAMBLE_OUTWEIGHED * len(grid):
         shape = Shape.of(body)
     notes.extend(_header_notes(grid, header))
@@ -61,11 +62,11 @@ def _header(grid: Grid, shape: Shape, options: ReadOptions) -> Header:
     if options.first_row is None:
         return header
     if options.first_row > grid.rows[-1]:
-        raise ValueError(f"first_row is {options.first_row}, but the rows end at {grid.rows[-1]}.")
+        raise InputError(f"first_row is {options.first_row}, but the rows end at {grid.rows[-1]}.")
     if options.first_row > header.row:
         return replace(header, first_row=options.first_row)
     if options.header_row:
-        raise ValueError(f"first_row must be below the header, which is in row {header.row}.")
+        raise InputError(f"first_row must be below the header, which is in row {header.row}.")
     return Header(NO_HEADER, [""] * grid.width, options.first_row)
 
 
@@ -102,7 +103,7 @@ def _clear(
         )
         body = body.drop(np.searchsorted(body.rows, rows))
     if not len(body):
-        raise ValueError("There are no rows of data, only comments or headers.")
+        raise InputError("There are no rows of data, only comments or headers.")
     if header.row in body.ragged and has_row_names(labels, shape, options.separator):
         notes.append("The header is one name short, so the first column holds the rows' names.")
         labels = ["", *labels[:-1]]

@@ -7,6 +7,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
+from robust_core.errors import InputError
 from robust_core.tables.grid import Grid
 from robust_core.tables.layout.shapes import Line, Shape
 from robust_core.tables.options import NO_HEADER, WHITESPACE, ReadOptions
@@ -40,7 +41,7 @@ def find_header(grid: Grid, shape: Shape, options: ReadOptions) -> Header:
     if given:
         grid = grid.between(given - 1)  # the row above may name groups of columns
         if given not in grid.rows[:2]:
-            raise ValueError(f"header_row is {given}, but there is nothing in that row.")
+            raise InputError(f"header_row is {given}, but there is nothing in that row.")
     count = max(2 * MAX_METADATA_ROWS, min(MAX_HEAD_ROWS, MAX_HEAD_CELLS // grid.width))
     head = Line.all_of(grid.take(np.arange(min(count, len(grid)))))
     start = _first_data(head, shape)

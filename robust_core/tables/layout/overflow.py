@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from robust_core.errors import InputError
 from robust_core.tables.grid import Grid, where
 from robust_core.tables.layout.shapes import Line, Shape
 from robust_core.tables.values.cells import VALUES, Kind, kind_of
@@ -50,7 +51,7 @@ def mend_overflow(body: Grid, named: int, shape: Shape, notes: list[str]) -> Gri
         else:
             broken[line.row] = _as_one_stray(cells, kinds)
     if len(broken) > max(1, MAX_BROKEN_SHARE * len(body)):
-        raise ValueError(
+        raise InputError(
             f"The header has {named} names, but there are more cells in "
             f"{rows_named(list(broken))}. Put the cells that hold a comma in quotation marks, "
             "use another separator, or name every column."
