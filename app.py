@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from pages.common.layout import explained
 from pages.common.leaving import watch_visitor
+from pages.common.upload import asking_how_to_read
 from pages.teaching.route import FITS_PATH, playground_fits
 
 ROOT = Path(__file__).parent
@@ -35,7 +36,7 @@ def main() -> None:
         st.Page(ROOT / "pages" / f"{name}.py", title=name.title(), icon=icon)
         for name, icon in PAGES.items()
     ]
-    with explained():
+    with explained(), asking_how_to_read():
         st.navigation(pages, position="top").run()
 
 

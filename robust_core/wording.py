@@ -56,7 +56,7 @@ def shown(value: Any) -> str:
     """A cell's value in full, without the dust of floating point or a time of midnight."""
     if isinstance(value, float):
         return f"{value:.15g}"
-    if isinstance(value, pd.Timestamp) and value == value.normalize():
+    if isinstance(value, pd.Timestamp) and value.tz is None and value == value.normalize():
         return str(value.date())
     return str(value)
 

@@ -1,8 +1,10 @@
 """What the layout promises: a core without Streamlit, that loads only what it needs."""
 
+import re
 import subprocess
 import sys
 import tomllib
+from importlib.metadata import packages_distributions
 
 from robust_core.limits import MAX_FILE_BYTES, MEGABYTE
 from robust_core.locations import APP_ROOT
@@ -33,3 +35,19 @@ def test_the_server_is_private_by_default():
     assert config["server"]["address"] == "127.0.0.1"
     assert config["browser"]["gatherUsageStats"] is False
     assert config["server"]["maxUploadSize"] * MEGABYTE == MAX_FILE_BYTES
+
+
+def test_every_library_that_the_product_imports_is_required():
+    sources = [
+        APP_ROOT / "app.py",
+        *APP_ROOT.glob("pages/**/*.py"),
+        *APP_ROOT.glob("robust_core/**/*.py"),
+    ]
+    text = "\n".join(path.read_text() for path in sources)
+    imported = set(
+        re.findall(r"(?m)^\s*(?:from (?=[\w.]+ import)|import (?=[\w.]+(?: as \w+)?$))(\w+)", text)
+    )
+    libraries = imported - sys.stdlib_module_names - {"pages", "robust_core", "distributed"}
+    required = set(re.findall(r"(?m)^[\w-]+", (APP_ROOT / "requirements.txt").read_text()))
+    packages = packages_distributions()
+    assert {packages[name][0].lower().replace("_", "-") for name in libraries} <= required

@@ -1,37 +1,48 @@
 """The files that an analyst takes away. Each is made only when its button is pressed."""
 
-from functools import partial
-from pathlib import PurePath
-
 import streamlit as st
 
-from robust_core import exports
+from pages.analyst.review import Review
+from pages.common.layout import literal
+from pages.common.state import workspace
 from robust_core.diagnosis import Diagnosis
+from robust_core.exports.downloads import offer_downloads
+from robust_core.exports.summary import still_flagged
+from robust_core.wording import counted
 
-_FILES = {
-    "Cleaned table (CSV)": (exports.cleaned_csv, "cleaned.csv"),
-    "Cleaned table (Excel)": (exports.cleaned_xlsx, "cleaned.xlsx"),
-    "Annotated table": (exports.annotated_csv, "annotated.csv"),
-    "Change log": (exports.change_log_csv, "changes.csv"),
-    "Report": (exports.html_report, "report.html"),
-    "Python script": (exports.python_script, "analysis.py"),
-}
+_WIDTH = 280
 
 
-def download_menu(diagnosis: Diagnosis) -> None:
-    stem = PurePath(diagnosis.table.name).stem
-    with st.popover("Download", icon=":material/download:"):
-        for label, (export, ending) in _FILES.items():
+def download_menu(diagnosis: Diagnosis, review: Review) -> None:
+    menu = st.popover("Download", icon=":material/download:", key="downloads", on_change="rerun")
+    if not menu.open:  # finding out what can be made takes a moment on a large table
+        return
+    with menu, st.container(width=_WIDTH, gap="xsmall"):
+        st.markdown(still_flagged(diagnosis))
+        exclude_flagged_button(diagnosis, review, "exclude_before_download")
+        offers = workspace().memo(
+            "downloads", diagnosis, lambda: offer_downloads(diagnosis), "Checking"
+        )
+        for offer in offers:
             st.download_button(
-                label,
-                partial(export, diagnosis),
-                f"{stem}-{ending}",
-                key=ending,
+                offer.label,
+                offer.make,
+                offer.file_name,
+                key=offer.label,
                 on_click="ignore",
+                disabled=bool(offer.refusal),
                 width="stretch",
             )
-        st.caption(
-            "The cleaned table has your corrections, and lacks the rows that are excluded or "
-            "still flagged. The change log lists them all.",
-            width=260,
+            if offer.refusal:
+                st.caption(literal(offer.refusal))
+        st.caption("Only your decisions change the table. The change log lists them.")
+
+
+def exclude_flagged_button(diagnosis: Diagnosis, review: Review, key: str) -> None:
+    if flagged := int(diagnosis.rows["outlier"].sum()):
+        st.button(
+            f"Exclude {counted(flagged, 'flagged row')}",
+            help="Take them out of the table that you download. The fit already ignores them.",
+            key=key,
+            on_click=lambda: review.propose(diagnosis.exclude_flagged()),
         )

@@ -5,7 +5,7 @@ from typing import Literal
 
 import streamlit as st
 
-from pages.analyst.downloads import download_menu
+from pages.analyst.downloads import download_menu, exclude_flagged_button
 from pages.analyst.review import Review
 from pages.common.layout import literal
 from robust_core.diagnosis import Decision, Diagnosis
@@ -31,21 +31,18 @@ def show_inspector(diagnosis: Diagnosis, review: Review) -> None:
                 _action_button("Exclude", review, review.selected, "exclude", "Leave out.")
             st.button("Clear the selection", type="tertiary", on_click=review.select)
     with st.container(horizontal=True):
-        download_menu(diagnosis)
+        download_menu(diagnosis, review)
         st.button("Undo", icon=":material/undo:", disabled=not review.steps, on_click=review.undo)
 
 
 def _all_rows(diagnosis: Diagnosis, review: Review) -> None:
-    flagged = diagnosis.rows.index[diagnosis.rows["outlier"]]
     st.markdown("**What next?**")
     st.caption(
         "Click a point, or tick rows in the table, to see why they are off and to keep, exclude "
         "or correct them. The chart's toolbar has a lasso. Your file is never changed."
     )
     _accept_button(diagnosis, review, None)
-    if len(flagged):
-        label = f"Exclude {counted(len(flagged), 'flagged row')}"
-        _action_button(label, review, flagged, "exclude", "The fit already ignores them.")
+    exclude_flagged_button(diagnosis, review, "exclude_flagged")
 
 
 def _one_row(diagnosis: Diagnosis, review: Review, row: Hashable) -> None:

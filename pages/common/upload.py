@@ -1,16 +1,22 @@
 """The visitor's own table: uploading or pasting it, and overriding how it was read."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from io import BytesIO
 from typing import Any, NamedTuple
 
 import streamlit as st
 
+from pages.common.layout import literal
 from pages.common.reading_options import in_form_words, reading_options
 from robust_core.datasets import Dataset
 from robust_core.diagnosis import guess_columns, guess_log
 from robust_core.errors import InputError
 from robust_core.tables import Table, read_pasted, read_table
+from robust_core.tables.notes import note_in
+from robust_core.wording import counted, quoted
 
 UPLOADED = "uploaded"
 
@@ -20,6 +26,7 @@ class Upload(NamedTuple):
 
     id: str
     dataset: Dataset
+    read: partial[Table]
 
 
 class Attempt(NamedTuple):
@@ -28,7 +35,7 @@ class Attempt(NamedTuple):
     id: str
     read: partial[Table]
     table: Table | None = None
-    problem: str = ""
+    problem: str = ""  # as Markdown
 
 
 def uploaded() -> Upload | None:
@@ -88,13 +95,15 @@ def _read(attempt: Attempt, **overrides: Any) -> None:
             table = attempt.read(**overrides)
             response, features, _ = guess_columns(table)
     except InputError as error:
-        st.session_state["attempt"] = attempt._replace(table=table, problem=str(error))
+        st.session_state["attempt"] = attempt._replace(table=table, problem=in_form_words(error))
         return
     log = guess_log(table, response, features)
     st.session_state.update(
         attempt=attempt._replace(table=table, problem=""),
         upload=Upload(
-            _fresh_id("table", uploaded()), Dataset(table, response, tuple(features), tuple(log))
+            _fresh_id("table", uploaded()),
+            Dataset(table, response, tuple(features), tuple(log)),
+            attempt.read,
         ),
         data=UPLOADED,
     )
@@ -106,13 +115,18 @@ def show_reading() -> None:
         return
     table = attempt.table
     if attempt.problem:
-        st.error(in_form_words(attempt.problem), icon=":material/error:")
+        st.error(attempt.problem, icon=":material/error:")
         title = "Read it another way"
     elif table and st.session_state.get("data") == UPLOADED:
-        if table.ambiguities:
-            st.warning("  \n".join(map(in_form_words, table.ambiguities)), icon=":material/help:")
+        # A question waits until its column is used: see `asking_how_to_read`.
+        if doubts := [note for note in table.ambiguities if not note.readings]:
+            st.warning("  \n".join(map(in_form_words, doubts)), icon=":material/help:")
         rows, columns = table.frame.shape
-        title = f"How it was read: {rows:,} rows, {columns:,} columns"
+        title = f"How it was read: {counted(rows)}, {counted(columns, 'column')}"
+        if len(table.sheets) > 1:
+            title += (
+                f" from {literal(quoted(str(table.options.sheet)))}, one of {len(table.sheets)}"
+            )
     else:
         return
     with st.expander(title, icon=":material/table_view:", type="compact"):
@@ -121,3 +135,34 @@ def show_reading() -> None:
         if (overrides := reading_options(table, attempt.id)) is not None:
             _read(attempt, **overrides)
             st.rerun()
+
+
+@contextmanager
+def asking_how_to_read() -> Iterator[None]:
+    """Where the work needs a column that reads two ways, show both and let the visitor choose."""
+    try:
+        yield
+    except InputError as error:
+        question = note_in(error)
+        if not (question and question.readings and uploaded()):
+            raise
+        with st.container(border=True):
+            st.subheader("Which comes first, the day or the month?", anchor=False)
+            st.markdown(literal(f"{question.fact}. Nothing in the file says which."))
+            with st.container(horizontal=True):
+                for value, reading in question.readings.items():
+                    answer = {str(question.option): value}
+                    st.button(reading, type="primary", on_click=_answer, kwargs=answer)
+
+
+def _answer(**answer: Any) -> None:
+    """Read the table again. Its rows and names stay, so the choices and decisions do too."""
+    upload, attempt = st.session_state["upload"], st.session_state["attempt"]
+    old = upload.dataset.table
+    table = upload.read(**old.overrides.chosen() | answer)
+    if old in (reviews := st.session_state.get("reviews", {})):
+        reviews[table] = reviews[old]
+    st.session_state["upload"] = upload._replace(dataset=replace(upload.dataset, table=table))
+    if attempt.table is old:
+        st.session_state["attempt"] = attempt._replace(table=table)
+        st.session_state.update({f"{attempt.id}_{name}": value for name, value in answer.items()})

@@ -18,7 +18,7 @@ examples:
   robust-core diagnose deliveries.csv --response cost --report report.html
   robust-core diagnose book.xlsx --sheet March --response cost --features kg km
   robust-core diagnose deliveries.csv --response cost --accept-suggestions \\
-      --cleaned cleaned.csv --changes changes.csv
+      --exclude-flagged --corrected corrected.csv --changes changes.csv
 
 The exit status is 0 whether or not rows are flagged, and 2 for bad input."""
 
@@ -86,6 +86,11 @@ def _model_arguments(add: Any) -> None:
 def _decision_arguments(add: Any) -> None:
     rows = {"metavar": "ROW", "type": int, "nargs": "+", "action": "extend", "default": []}
     add("--accept-suggestions", action="store_true", help="make every suggested repair, and refit")
+    add(
+        "--exclude-flagged",
+        action="store_true",
+        help="leave out the rows that are then still flagged",
+    )
     add("--keep", **rows, help="trust these rows, even if they are flagged")
     add("--exclude", **rows, help="leave these rows out")
     add(
@@ -100,14 +105,10 @@ def _decision_arguments(add: Any) -> None:
 
 def _output_arguments(add: Any) -> None:
     path = {"metavar": "PATH", "type": Path}
-    add(
-        "--cleaned",
-        **path,
-        help="the table with accepted corrections, less the excluded rows and the flagged rows "
-        "with no decision (.csv or .xlsx)",
-    )
+    add("--corrected", **path, help="your own file, with the decisions made and all else as it was")
+    add("--cleaned", **path, help="the table alone, with the decisions made (.csv or .xlsx)")
     add("--annotated", **path, help="every row, with its fitted value, kind and reason (CSV)")
-    add("--changes", **path, help="the log of each cell corrected and each row removed (CSV)")
+    add("--changes", **path, help="the log of each cell corrected and each row left out (CSV)")
     add("--report", **path, help="a report with charts that works offline (HTML)")
     add("--script", **path, help="a Python script that repeats the analysis")
     add(
@@ -122,18 +123,15 @@ def _output_arguments(add: Any) -> None:
 
 def _reading_arguments(add: Any) -> None:
     row = {"metavar": "ROW", "type": int}
-    add("--sheet", metavar="NAME", help="the workbook's sheet")
+    add(
+        "--sheet", metavar="NAME", help="the workbook's sheet, or a stacked table such as 'table 2'"
+    )
     add("--encoding", metavar="NAME", help="such as utf-8, cp1251 or shift_jis")
     add("--separator", metavar="MARK", help="a character, or comma, semicolon, tab, bar or space")
     add("--decimal", metavar="MARK", help="'.' or ',': settles numbers such as 1,234")
-    add(
-        "--day-first",
-        metavar="true|false",
-        type=_truth,
-        nargs="?",
-        const=True,
-        help="settles dates such as 01/02/2024",
-    )
+    truth = {"metavar": "true|false", "type": _truth, "nargs": "?", "const": True}
+    add("--day-first", **truth, help="settles dates such as 01/02/2024")
+    add("--row-names", **truth, help="a header that is one name short skips the first column")
     add("--header-row", **row, help="the row of column names, or 0 for none")
     add("--first-row", **row, help="the first row of data")
     add("--last-row", **row, help="the last row of data")

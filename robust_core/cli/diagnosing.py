@@ -9,37 +9,44 @@ from pathlib import Path
 import numpy as np
 
 from robust_core import exports
-from robust_core.cli.outputs import STANDARD_OUTPUT
-from robust_core.cli.summary import summarise, with_flags
+from robust_core.cli.outputs import STANDARD_OUTPUT, is_named
+from robust_core.cli.summary import summarise, with_flags, written
 from robust_core.cli.terminal import one_line
+from robust_core.cli.writing import write_all
 from robust_core.diagnosis import Decision, Diagnosis, diagnose, guess_columns, guess_log
 from robust_core.errors import InputError
 from robust_core.tables import ReadOptions, Table, read_table
 
 
 def diagnose_file(arguments: argparse.Namespace, outputs: dict[Path, str]) -> None:
-    """Do the whole job. Nothing is written until every output has been made."""
-    diagnosis = _diagnose(_read(arguments), arguments)
-    contents = {path: _export(name, diagnosis, arguments.file) for path, name in outputs.items()}
+    """Do the whole job. Nothing is written until every output has been made or refused."""
+    overrides = {field.name: getattr(arguments, field.name) for field in fields(ReadOptions)}
+    try:
+        diagnosis = _diagnose(read_table(arguments.file, **overrides), arguments)
+    except InputError as error:
+        raise InputError(with_flags(error)) from error
+    contents, refusals = {}, {}
+    for path, name in outputs.items():
+        try:
+            contents[path] = _export(name, diagnosis, arguments.file)
+        except InputError as error:
+            refusals[path] = f"{path} is not written. {error}"
     printed = contents.pop(STANDARD_OUTPUT, None)
     if arguments.out:
         arguments.out.mkdir(parents=True, exist_ok=True)
-    for path, content in contents.items():
-        path.write_bytes(content)
-    if printed is not None:
+    write_all(contents)
+    if printed is None:
+        print(
+            summarise(diagnosis),
+            *written(diagnosis, {path: outputs[path] for path in contents}),
+            sep="\n",
+        )
+    else:
         sys.stdout.buffer.write(printed)
-        return
-    print(summarise(diagnosis))
-    if contents:
-        print("\nWritten", *(f"  {one_line(str(path))}" for path in contents), sep="\n")
-
-
-def _read(arguments: argparse.Namespace) -> Table:
-    overrides = {field.name: getattr(arguments, field.name) for field in fields(ReadOptions)}
-    try:
-        return read_table(arguments.file, **overrides)
-    except InputError as error:
-        raise InputError(with_flags(str(error))) from error
+    if any(is_named(path, arguments) for path in refusals):
+        raise InputError(" ".join(refusals.values()))
+    for refusal in refusals.values():
+        print(f"robust-core: {one_line(refusal)}", file=sys.stderr)
 
 
 def _diagnose(table: Table, arguments: argparse.Namespace) -> Diagnosis:
@@ -64,11 +71,13 @@ def _diagnose(table: Table, arguments: argparse.Namespace) -> Diagnosis:
     own += [Decision(row(at), "keep") for at in arguments.keep]
     own += [Decision(row(at), "exclude") for at in arguments.exclude]
     diagnosis = fit(decisions=own)
-    if not arguments.accept_suggestions:
-        return diagnosis
-    decided = {decision.row for decision in own}
-    suggested = [decision for decision in diagnosis.suggested() if decision.row not in decided]
-    return fit(decisions=suggested + own) if suggested else diagnosis
+    if arguments.accept_suggestions:
+        decided = {decision.row for decision in own}
+        suggested = [decision for decision in diagnosis.suggested() if decision.row not in decided]
+        diagnosis = fit(decisions=suggested + own) if suggested else diagnosis
+    if arguments.exclude_flagged and (flagged := diagnosis.exclude_flagged()):
+        diagnosis = fit(decisions=diagnosis.decisions + flagged)
+    return diagnosis
 
 
 def _columns(names: list[str], table: Table) -> list[str]:

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from robust_core.errors import InputError
+from robust_core.file_names import stem_of, suffix_of
 
 STANDARD_OUTPUT = Path("-")
 
 # Each function of robust_core.exports, with its flag and the end of its name in --out.
 _EXPORTS = {
+    "corrected_file": ("corrected", "corrected{suffix}"),
     "cleaned_csv": ("cleaned", "cleaned.csv"),
     "cleaned_xlsx": ("cleaned", "cleaned.xlsx"),
     "annotated_csv": ("annotated", "annotated.csv"),
@@ -18,7 +20,8 @@ _EXPORTS = {
     "python_script": ("script", "analysis.py"),
     "summary_json": ("json", "summary.json"),
 }
-_TABLE_SUFFIXES = (".csv", ".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".gz")
+_BINARY_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".gz")
+_TABLE_SUFFIXES = (".csv", ".tsv", *_BINARY_SUFFIXES)
 
 
 def plan_outputs(arguments: argparse.Namespace) -> dict[Path, str]:
@@ -26,10 +29,13 @@ def plan_outputs(arguments: argparse.Namespace) -> dict[Path, str]:
     planned = []
     for flag in dict.fromkeys(flag for flag, _ in _EXPORTS.values()):
         if path := getattr(arguments, flag):
-            planned.append((path, _export_for(flag, path)))
+            planned.append((path, _export_for(flag, path, arguments.file)))
     if arguments.out:
-        stem = Path(arguments.file.name.removesuffix(".gz")).stem
-        planned += [(arguments.out / f"{stem}-{end}", name) for name, (_, end) in _EXPORTS.items()]
+        stem, suffix = stem_of(arguments.file.name, arguments.sheet), suffix_of(arguments.file.name)
+        planned += [
+            (arguments.out / f"{stem}-{end.format(suffix=suffix)}", name)
+            for name, (_, end) in _EXPORTS.items()
+        ]
     for at, (path, _) in enumerate(planned):
         if path.parent != arguments.out or path.exists():  # that folder is made if need be
             check_writable(path, [arguments.file])
@@ -48,8 +54,18 @@ def check_writable(path: Path, inputs: Sequence[Path]) -> None:
         raise InputError(f"{path} is an input, which is never overwritten.")
 
 
-def _export_for(flag: str, path: Path) -> str:
+def is_named(path: Path, arguments: argparse.Namespace) -> bool:
+    """Whether a flag of its own asks for this output, and not just --out."""
+    return any(path == getattr(arguments, flag) for flag, _ in _EXPORTS.values())
+
+
+def _export_for(flag: str, path: Path, source: Path) -> str:
     """The flag's export, told apart by the path's suffix where it has several."""
+    if flag == "corrected":
+        suffixes = {each.suffix.lower() for each in (path, source)}
+        if len(suffixes) > 1 and suffixes & set(_BINARY_SUFFIXES) and path.suffix and source.suffix:
+            raise InputError(f"--corrected keeps the file's format, so end it in {source.suffix}.")
+        return "corrected_file"
     formats = {Path(end).suffix: name for name, (own, end) in _EXPORTS.items() if own == flag}
     suffix = path.suffix.lower()
     if suffix in _TABLE_SUFFIXES and suffix not in formats:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from robust_core.cli.outputs import check_writable
 from robust_core.cli.terminal import one_line
+from robust_core.cli.writing import write_all
 from robust_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -124,7 +125,7 @@ def _report(run: "Run", out: Path | None) -> None:
     from robust_core.studies.summary import legend, results_csv, summary_table
 
     if out:
-        out.write_bytes(results_csv(run))
+        write_all({out: results_csv(run)})
     if sys.stderr.isatty():
         print("\n", file=sys.stderr)
     width = shutil.get_terminal_size((120, 0)).columns

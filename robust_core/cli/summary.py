@@ -2,15 +2,18 @@
 
 import shutil
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 import pandas as pd
 
 from robust_core.cli.terminal import one_line
 from robust_core.diagnosis import Diagnosis
 from robust_core.diagnosis.listing import list_rows
+from robust_core.errors import InputError
 from robust_core.exports.readable import readable_coefficients
-from robust_core.tables.options import rename_options
+from robust_core.exports.summary import still_flagged
+from robust_core.tables.notes import reworded
 from robust_core.wording import counted, shown
 
 MOST_ROWS = 30
@@ -33,9 +36,18 @@ def summarise(diagnosis: Diagnosis) -> str:
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
-def with_flags(sentence: str) -> str:
+def written(diagnosis: Diagnosis, outputs: Mapping[Path, str]) -> list[str]:
+    """The lines that list the files, and say what is still wrong in those that hold the table."""
+    lines = [f"  {one_line(str(path))}" for path in outputs]
+    tables = {"corrected_file", "cleaned_csv", "cleaned_xlsx"} & set(outputs.values())
+    if tables and diagnosis.rows["outlier"].any():
+        lines += _wrapped(f"{still_flagged(diagnosis)} --exclude-flagged takes flagged rows out.")
+    return ["", "Written", *lines] if lines else []
+
+
+def with_flags(message: str | InputError) -> str:
     """Turn the reader's "set header_row" into "set --header-row"."""
-    return rename_options(sentence, lambda name: "--" + name.replace("_", "-"))
+    return reworded(message, lambda name: "--" + name.replace("_", "-"))
 
 
 def _rows(diagnosis: Diagnosis) -> list[str]:

@@ -6,12 +6,14 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_integer
 
 from robust_core.arrays import Indices, Mask
 from robust_core.diagnosis.columns import find_column
 from robust_core.diagnosis.encodings import Date, as_floats, as_text, holds_dates, holds_numbers
 from robust_core.errors import InputError
 from robust_core.tables import Table
+from robust_core.tables.editing import with_values
 
 ACTIONS = ("keep", "exclude", "correct")
 
@@ -23,7 +25,8 @@ class Decision:
     Attributes:
         row: The row's label in the table's index, or its position if labels repeat.
         action: "keep" counts the row in full, "exclude" leaves it out, and "correct" changes one
-            cell and lets the fit judge the row afresh. A later decision overrides an earlier one.
+            cell and lets the fit judge the row afresh. A later decision overrides an earlier
+            one, but only "keep" brings back an excluded row.
         column: The column to correct.
         value: The cell's new value; None makes it blank. Text is read as the file's cells are.
     """
@@ -47,27 +50,35 @@ class Edits:
     Attributes:
         frame: The table's frame with the corrections made. Excluded rows are still in it.
         actions: The last action on each row, or "".
-        corrected: For each column with corrections, the positions of the cells.
+        values: For each column with corrections, the new values by position; None is a blank.
     """
 
     frame: pd.DataFrame
     actions: np.ndarray
-    corrected: dict[str, Indices] = field(default_factory=dict)
+    values: dict[str, dict[int, Any]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, table: Table, decisions: Sequence[Decision]) -> Self:
         frame = table.frame.copy(deep=False)
         actions = np.full(len(frame), "", dtype=object)
-        values: dict[str, dict[int, Any]] = {}
-        rows = positions_of(frame, [decision.row for decision in decisions])
+        typed: dict[str, dict[int, Any]] = {}
+        rows = positions_of(frame, [decision.row for decision in decisions]).tolist()
         for row, decision in zip(rows, decisions, strict=True):
-            actions[row] = decision.action
+            if decision.action != "correct" or actions[row] != "exclude":
+                actions[row] = decision.action
             if decision.action == "correct":
                 column = find_column(frame, decision.column)
-                values.setdefault(column, {})[row] = table.read_typed(column, decision.value)
+                table.check_settled(column)
+                typed.setdefault(column, {})[row] = table.read_typed(column, decision.value)
+        values = {column: _checked(column, frame[column], new) for column, new in typed.items()}
         for column, new in values.items():
-            frame[column] = _corrected(column, frame[column], new)
-        return cls(frame, actions, {column: np.array(list(new)) for column, new in values.items()})
+            frame[column] = _corrected(frame[column], new)
+        return cls(frame, actions, values)
+
+    @property
+    def change_table(self) -> bool:
+        """Whether any cell is corrected or any row excluded."""
+        return bool(self.values) or bool(self.excluded.any())
 
     @property
     def kept(self) -> Mask:
@@ -92,21 +103,28 @@ def positions_of(frame: pd.DataFrame, ids: Iterable[Hashable]) -> Indices:
     return positions
 
 
-def _corrected(column: str, cells: pd.Series, new: dict[int, Any]) -> pd.Series:
+def _checked(column: str, cells: pd.Series, new: dict[int, Any]) -> dict[int, Any]:
+    """The new values as the column's numbers, dates or text."""
     given = pd.Series(list(new.values()), dtype=object).replace("", None)
     if holds_numbers(cells):
-        values, kind = pd.Series(as_floats(given)), "number"
-        whole = cells.dtype.kind != "f" and (values.abs().lt(2**53) & (values % 1 == 0)).all()
-        cells = cells.astype(np.int64 if whole and not cells.hasnans else float)
+        values, kind = pd.Series(as_floats(given), dtype=object), "number"
+        # A float would lose the last digits of a long ID.
+        values = values.mask(given.map(is_integer) & (cells.dtype.kind != "f"), given)
     elif holds_dates(cells):
         values, kind = Date(column, cells.min()).parse(given), "date"
     else:
-        values, kind, cells = given.astype("string"), "text", as_text(cells)
+        values, kind = given.astype("string"), "text"
     if (unread := values.isna() & given.notna()).any():
         raise InputError(f"“{column}” needs a {kind}, and {given[unread].iloc[0]!r} is not one.")
-    result = cells.copy()
-    result.iloc[list(new)] = values.astype(cells.dtype).array
-    return result
+    return {at: None if pd.isna(value) else value for at, value in zip(new, values, strict=True)}
+
+
+def _corrected(cells: pd.Series, values: dict[int, Any]) -> pd.Series:
+    """The column to fit, which unlike an export may round."""
+    if holds_numbers(cells):
+        corrected = with_values(cells, values)
+        return corrected if holds_numbers(corrected) else with_values(cells.astype(float), values)
+    return with_values(cells if holds_dates(cells) else as_text(cells), values)
 
 
 def change_log(table: Table, edits: Edits, names: pd.Series) -> pd.DataFrame:
@@ -115,12 +133,12 @@ def change_log(table: Table, edits: Edits, names: pd.Series) -> pd.DataFrame:
         (at, edits.actions[at], None, None, None)
         for at in np.flatnonzero(edits.kept | edits.excluded)
     ]
-    for column, positions in edits.corrected.items():
+    for column, values in edits.values.items():
         stray = {cell.row: cell.text for cell in table.stray if cell.column == column}
-        old, new = table.frame[column].iloc[positions], edits.frame[column].iloc[positions]
+        old = table.frame[column].iloc[list(values)]
         lines += [
             (at, "correct", column, stray.get(label) if pd.isna(before) else before, after)
-            for at, (label, before), after in zip(positions, old.items(), new, strict=True)
+            for (at, after), (label, before) in zip(values.items(), old.items(), strict=True)
         ]
     log = pd.DataFrame(lines, columns=["at", "action", "column", "old", "new"], dtype=object)
     log = log.sort_values("at", kind="stable")

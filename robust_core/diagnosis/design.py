@@ -104,7 +104,7 @@ class Design:
     @cached_property
     def label(self) -> str | None:
         """The column that names the rows, if there is one."""
-        return guess_label(self.table.frame, self.response, self.features)
+        return guess_label(self.table.settled_frame, self.response, self.features)
 
     @cached_property
     def all_row_names(self) -> pd.Series:
@@ -140,6 +140,7 @@ def build_design(
     check_limit(len(table.frame), MAX_ROWS, "rows")
     edits = Edits.of(table, decisions)
     response, chosen = _chosen_columns(table, response, features)
+    table.check_settled(*(name for name in (response, *chosen) if not table.frame[name].count()))
     logged = _logged_columns(edits.frame, log)
     usable = _usable_rows(edits, [response, *chosen], logged)
     cells = {name: edits.frame[name][usable] for name in (response, *chosen)}
@@ -148,6 +149,7 @@ def build_design(
         chosen = [name for name in chosen if name not in constant]
         usable = _usable_rows(edits, [response, *chosen], logged)
         cells = {name: edits.frame[name][usable] for name in chosen}
+    table.check_settled(*chosen)
     encodings = {n: encoding_for(n, cells[n], n in logged) for n in chosen}
     _check_size(int(usable.sum()), len(usable), encodings)
     notes = [f"“{name}” is the same on every usable row, so it is not used." for name in constant]

@@ -75,7 +75,7 @@ def _blame_stray_text(assessment: Assessment, name: str, blank: Indices) -> dict
 def _stray_text(design: Design, name: str, blank: Indices) -> pd.Series:
     """The text that the reader found in these blank cells, by position."""
     texts = {cell.row: cell.text for cell in design.table.stray if cell.column == name}
-    blank = np.setdiff1d(blank, design.edits.corrected.get(name, []))
+    blank = np.setdiff1d(blank, list(design.edits.values.get(name, ())))
     labels = zip(blank.tolist(), design.table.frame.index[blank], strict=True)
     found = {position: texts[label] for position, label in labels if label in texts}
     return pd.Series(found, dtype=object)

@@ -87,7 +87,7 @@ def _axes(design: Design, blamed: np.ndarray) -> Iterator[_Axis]:
     """The features, any other categories and times (a shift, a machine), and the file's order."""
     for name, encoding in design.encodings.items():
         yield _Axis(encoding, np.where(blamed == name, np.nan, design.numbers[name]))
-    frame = design.edits.frame
+    frame = design.edits.frame.drop(columns=list(design.table.unsettled))
     for name in [name for name in frame if name not in design.columns][:_MOST_UNUSED_COLUMNS]:
         cells = frame[name].iloc[design.positions]
         if cells.count() and (is_time(name, cells) or is_category(cells)):

@@ -7,9 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from robust_core.arrays import Mask
 from robust_core.diagnosis.assessment import Assessment
-from robust_core.diagnosis.decisions import Decision, change_log, positions_of
+from robust_core.diagnosis.decisions import Decision, change_log, positions_of, row_ids
 from robust_core.diagnosis.design import Design, build_design
 from robust_core.diagnosis.findings import find_patterns
 from robust_core.diagnosis.gaps import blame_gaps
@@ -23,6 +22,7 @@ from robust_core.diagnosis.summary import coefficient_table, fit_notes, verdict
 from robust_core.errors import InputError
 from robust_core.estimators.robust import RobustRegressor
 from robust_core.tables import Table
+from robust_core.tables.editing import corrected_frame
 
 
 def diagnose(
@@ -167,16 +167,16 @@ class Diagnosis:
         blames = (self.blames[position] for position in chosen if position in self.blames)
         return tuple(dict.fromkeys(decision for blame in blames for decision in blame.accepted))
 
+    def exclude_flagged(self) -> tuple[Decision, ...]:
+        """The decisions that exclude every flagged row."""
+        flagged = row_ids(self.table.frame)[self.rows["outlier"].to_numpy()]
+        return tuple(Decision(row, "exclude") for row in flagged.tolist())
+
     def changes(self) -> pd.DataFrame:
         """The log: a line for each cell corrected, and for each row kept or excluded."""
         return change_log(self.table, self.design.edits, self.row_names)
 
-    @property
-    def removed(self) -> Mask:
-        """The rows that cleaning drops: those excluded, and those flagged with no decision."""
-        rows = self.rows
-        return self.design.edits.excluded | (rows["outlier"] & rows["decision"].eq("")).to_numpy()
-
     def cleaned(self) -> pd.DataFrame:
-        """The table's frame with the corrections made, and without the `removed` rows."""
-        return self.design.edits.frame[~self.removed]
+        """The table with the corrections made, and without the excluded rows."""
+        edits = self.design.edits
+        return corrected_frame(self.table, edits.values)[~edits.excluded]

@@ -11,6 +11,7 @@ from itertools import permutations
 
 import numpy as np
 import pandas as pd
+from rapidfuzz.distance import OSA, Postfix, Prefix
 
 from robust_core.arrays import Array, Indices
 from robust_core.diagnosis.assessment import Assessment
@@ -123,28 +124,23 @@ def _rare_enough(wrong: int, right: int) -> bool:
 def _slip(wrong: str, right: str) -> str | None:
     """The kind of the one slip that turns `right` into `wrong`, if there is one."""
     typed, meant = wrong.casefold(), right.casefold()
-    start = _shared_start(typed, meant)
-    end = _shared_start(typed[start:][::-1], meant[start:][::-1])
+    start = Prefix.similarity(typed, meant)
+    end = Postfix.similarity(typed[start:], meant[start:])
     extra, missing = typed[start : len(typed) - end], meant[start : len(meant) - end]
     if re.fullmatch(r"[\s_.'-]*", extra + missing) and not re.search(r"\d", meant):
         return "spacing"
-    if not (extra + missing).isalpha() or _in_a_code(right, start) or _in_a_code(wrong, start, 2):
+    if OSA.distance(typed, meant) != 1 or not (extra + missing).isalpha():
         return None
-    if len(extra + missing) == 1:
+    if _in_a_code(right, start) or _in_a_code(wrong, start, 2):
+        return None
+    if len(typed) != len(meant):
         return "dropped or added" if end else "ending"
-    if len(extra) == 2 and extra == missing[::-1]:
+    if len(extra) == 2:
         return "transposed"
-    if len(extra) == len(missing) == 1 and not _in_a_code(right, start, _SHORTEST_WORD + 1):
-        return "replaced"
-    return None
+    return None if _in_a_code(right, start, _SHORTEST_WORD + 1) else "replaced"
 
 
 def _in_a_code(text: str, place: int, shortest: int = _SHORTEST_WORD) -> bool:
     """Whether the word at this place is too short for a typing error to be told from a new name."""
     words = [word[0] for word in _WORD.finditer(text) if word.start() <= place <= word.end()]
     return not words or len(words[-1]) < shortest + words[-1].isupper()
-
-
-def _shared_start(first: str, second: str) -> int:
-    differing = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
-    return next(differing, min(len(first), len(second)))

@@ -1,30 +1,32 @@
 """What the exported tables hold, whatever the format."""
 
-import math
-from datetime import date
-from typing import Any
-
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from robust_core.diagnosis import Diagnosis
 from robust_core.diagnosis.decisions import positions_of
+from robust_core.tables import Table
+from robust_core.tables.editing import corrected_cells
 from robust_core.tables.layout.names import distinct_names
-from robust_core.tables.values.numbers import NumberFormat
-from robust_core.wording import shown
 
-REMOVED = "remove"  # in the log, beside the user's own keep, exclude and correct
+LOG_COLUMNS = ["file_row", "name", "action", "column", "old", "new", "reason"]
+SKIP = "skip"  # in the log, beside the user's own keep, exclude and correct
 
 
 def cleaned_cells(diagnosis: Diagnosis) -> pd.DataFrame:
-    """The remaining rows by position: cells as they came, and values where they were corrected."""
+    """The rows that are not excluded, by position: as they came, but for the corrections."""
     edits = diagnosis.design.edits
-    cells = diagnosis.table.original().reset_index(drop=True)
-    for column, positions in edits.corrected.items():
-        mended = cells[column].astype(object)
-        mended.iloc[positions] = edits.frame[column].iloc[positions].astype(object).to_numpy()
-        cells[column] = mended
-    return cells[~diagnosis.removed]
+    return corrected_cells(diagnosis.table, edits.values).reset_index(drop=True)[~edits.excluded]
+
+
+def headings(table: Table) -> list[str]:
+    """The header's cells as they came, even if blank or repeated; or the names, if it has none."""
+    layout = table.layout
+    if layout is None or not table.options.header_row:
+        return list(table.frame.columns)
+    return [layout.labels[column] for column in layout.columns.values()]
 
 
 def annotated_cells(diagnosis: Diagnosis) -> pd.DataFrame:
@@ -35,47 +37,35 @@ def annotated_cells(diagnosis: Diagnosis) -> pd.DataFrame:
     return both.set_axis(distinct_names(list(both.columns)), axis=1)
 
 
-def change_log(diagnosis: Diagnosis) -> pd.DataFrame:
-    """All that separates the cleaned table from the file, and the rows that the user kept."""
-    removed = diagnosis.removed & ~diagnosis.design.edits.excluded
-    automatic = pd.DataFrame(
-        {
-            "file_row": diagnosis.table.file_rows[removed],
-            "name": diagnosis.row_names.array[removed],
-            "action": REMOVED,
-            "reason": "Flagged: " + diagnosis.rows["reason"].astype(str).array[removed],
-        }
-    )
-    decided = diagnosis.changes().assign(reason="Your decision")
+def change_log(diagnosis: Diagnosis, as_written: bool = False) -> pd.DataFrame:
+    """The user's decisions and the rows that were skipped in reading, in the file's order.
+
+    A new value is the number or date, or else `as_written` in the cleaned table.
+    """
+    table, decided = diagnosis.table, diagnosis.changes().assign(reason="Your decision")
     if (corrections := (decided["action"] == "correct").to_numpy()).any():
-        cells, made = diagnosis.table.original(), decided[corrections]
-        rows = positions_of(diagnosis.table.frame, made.index)
-        as_came = [
-            cells[column].iloc[row] for row, column in zip(rows, made["column"], strict=True)
-        ]
-        decided.loc[corrections, "old"] = np.array(as_came, object)
-    log = pd.concat([decided, automatic], ignore_index=True)
-    return log.sort_values("file_row", kind="stable", ignore_index=True)
+        made = decided[corrections]
+        places = list(zip(positions_of(table.frame, made.index), made["column"], strict=True))
+        sources = {"old": table.original()}
+        if as_written:
+            sources["new"] = corrected_cells(table, diagnosis.design.edits.values)
+        for name, cells in sources.items():
+            values = (cells[column].iloc[row] for row, column in places)
+            decided.loc[corrections, name] = np.fromiter(values, object)
+    return in_file_order([decided, *_skipped_rows(table)])
 
 
-def as_texts(cells: pd.Series, numbers: NumberFormat) -> pd.Series:
-    """A column as text, with nothing for a missing cell."""
-    if cells.dtype == "str" or cells.dtype == bool:
-        return cells.astype("str").fillna("")
-    return pd.Series([as_text(value, numbers) for value in cells.tolist()], cells.index, "str")
+def in_file_order(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    """Several parts of the log as one."""
+    log = pd.concat([part.reindex(columns=LOG_COLUMNS).astype(object) for part in parts])
+    return log.astype({"file_row": int}).sort_values("file_row", kind="stable", ignore_index=True)
 
 
-def as_text(value: Any, numbers: NumberFormat) -> str:
-    """A cell's value in full, as a text file would hold it."""
-    if isinstance(value, str):
-        return value
-    if is_number(value):
-        return "" if math.isnan(value) else numbers.write(value)
-    if value is None or value is pd.NA or value is pd.NaT:
-        return ""
-    return shown(pd.Timestamp(value)) if isinstance(value, date) else str(value)
-
-
-def is_number(value: Any) -> bool:
-    """Whether a cell holds a number; True and False do not count."""
-    return isinstance(value, int | float | np.integer | np.floating) and not isinstance(value, bool)
+def _skipped_rows(table: Table) -> list[pd.DataFrame]:
+    parts = []
+    for reason, rows in table.layout.skipped.items() if table.layout else ():
+        cells = (column.cast(pa.string()).fill_null("") for column in rows.cells.columns)
+        text = pc.utf8_trim(pc.binary_join_element_wise(*cells, " | "), " |").to_pandas()
+        part = pd.DataFrame({"file_row": rows.rows, "action": SKIP, "old": text, "reason": reason})
+        parts.append(part.assign(name="row " + part["file_row"].astype(str)))
+    return parts

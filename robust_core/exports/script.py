@@ -1,17 +1,20 @@
 """A Python script that repeats the analysis. Users' text enters it only through `repr`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from robust_core.diagnosis import Diagnosis
+from robust_core.diagnosis.columns import find_column
 from robust_core.diagnosis.decisions import positions_of
 from robust_core.errors import InputError
-from robust_core.exports.contents import as_texts
 from robust_core.exports.summary import plain_value
+from robust_core.exports.texts import as_texts
 from robust_core.tables import Table
-from robust_core.tables.values.numbers import NumberFormat
+from robust_core.tables.formats.files import unpacked
+from robust_core.tables.table import Format
 
 LINE_LENGTH = 88
 
@@ -46,7 +49,7 @@ def python_script(diagnosis: Diagnosis, path: str | None = None) -> bytes:
         reading = _call("table = read_table", [repr(path)], overrides)
     else:
         imports += "\nfrom robust_core.tables import read_pasted"
-        reading = _inlined(diagnosis.table)
+        reading = _pasted(*(_own_text(diagnosis.table) or _understood(diagnosis.table)))
     return _SCRIPT.format(
         imports=imports,
         reading=reading,
@@ -85,24 +88,37 @@ def _decisions(diagnosis: Diagnosis) -> str:
     for position, decision in zip(positions.tolist(), diagnosis.decisions, strict=True):
         parts = [position, decision.action]
         if decision.action == "correct":
-            parts += [str(decision.column), plain_value(decision.value)]
+            # As it was understood: 04/03/2024 may mean another day in the script's copy of a table.
+            column = find_column(table.frame, decision.column)
+            parts += [column, plain_value(table.read_typed(column, decision.value))]
         call = f"Decision({', '.join(map(repr, parts))})"
         lines.append(f"    {call},  # row {table.file_rows[position]} of the file")
     return "\n".join([*lines, "]\n"])
 
 
-def _inlined(table: Table) -> str:
+def _own_text(table: Table) -> tuple[str, dict[str, Any]] | None:
+    """Pasted cells as they came, with the overrides that they were read by."""
+    if table.origin is None or table.origin.format is not Format.TEXT:
+        return None
+    text = str(unpacked(table.origin.content), table.options.encoding or "utf-8", "replace")
+    return text, replace(table.overrides, encoding=None).chosen()
+
+
+def _understood(table: Table) -> tuple[str, dict[str, Any]]:
     """The cells as they were understood, so that reading them again involves no guess."""
     frame = table.frame
-    texts = pd.DataFrame({name: as_texts(frame[name], NumberFormat()) for name in frame})
+    texts = pd.DataFrame({name: as_texts(frame[name]) for name in frame})
     valued = frame.select_dtypes(["number", "datetime", "datetimetz"], exclude="timedelta").columns
     texts[valued] = texts[valued].replace("", "NA")  # a row of empty cells would be skipped
-    lines = texts.to_csv(index=False, lineterminator="\n").splitlines(keepends=True)
     options: dict[str, Any] = {"separator": ",", "decimal": ".", "header_row": 1, "first_row": 2}
     options |= {"last_row": len(frame) + 1, "keep_totals": True}
     options["number_columns"] = list(frame.select_dtypes("number", exclude="timedelta"))
     options["text_columns"] = [name for name in frame if name not in valued]
-    cells = "".join(f"    {line!r}\n" for line in lines)
+    return texts.to_csv(index=False, lineterminator="\n"), options
+
+
+def _pasted(text: str, options: dict[str, Any]) -> str:
+    cells = "".join(f"    {line!r}\n" for line in text.splitlines(keepends=True))
     return f"cells = (\n{cells})\n" + _call("table = read_pasted", ["cells"], _literals(options))
 
 
@@ -116,3 +132,8 @@ def _call(start: str, positional: list[str], named: Mapping[str, str]) -> str:
     if len(line) <= LINE_LENGTH:
         return line
     return f"{start}(\n" + "".join(f"    {argument},\n" for argument in arguments) + ")"
+
+
+def check_scriptable(diagnosis: Diagnosis) -> None:
+    """Raise what `python_script` would, without writing out the table."""
+    _settings(diagnosis)

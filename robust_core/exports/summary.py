@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from robust_core.diagnosis import Diagnosis
-from robust_core.exports.contents import change_log
-from robust_core.wording import shown
+from robust_core.exports.contents import change_log, in_file_order
+from robust_core.exports.csv_files import guarded_cells
+from robust_core.wording import counted, shown
 
 
 def summary_json(diagnosis: Diagnosis) -> bytes:
@@ -34,7 +35,7 @@ def summary_json(diagnosis: Diagnosis) -> bytes:
         "counts": count_rows(diagnosis),
         "coefficients": _records(diagnosis.coefficients().reset_index()),
         "rows": _records(named.join(rows.reset_index(drop=True))[notable.to_numpy()]),
-        "changes": _records(change_log(diagnosis)),
+        "changes": _records(in_file_order([change_log(diagnosis), *guarded_cells(diagnosis)])),
     }
     return json.dumps(summary, indent=2, allow_nan=False).encode() + b"\n"
 
@@ -42,6 +43,16 @@ def summary_json(diagnosis: Diagnosis) -> bytes:
 def fitted_shape(diagnosis: Diagnosis) -> str:
     """Whether a "line" or a "curve" was fitted."""
     return "curve" if diagnosis.assessment.line is None else "line"
+
+
+def still_flagged(diagnosis: Diagnosis) -> str:
+    """A sentence for whoever is about to take the cleaned table away."""
+    flagged = count_rows(diagnosis)["flagged"]
+    if not flagged:
+        return "No flagged row is left in the table."
+    return (
+        f"{counted(flagged, 'flagged row')} {'is' if flagged == 1 else 'are'} still in the table."
+    )
 
 
 def count_rows(diagnosis: Diagnosis) -> dict[str, int]:
@@ -53,7 +64,7 @@ def count_rows(diagnosis: Diagnosis) -> dict[str, int]:
         "doubtful": int(rows["doubtful"].sum()),
         "left_out": int((rows["kind"] == "left out").sum()),
         "suggestions": int(rows["suggestion"].notna().sum()),
-        "cleaned": int((~diagnosis.removed).sum()),
+        "cleaned": int((~diagnosis.design.edits.excluded).sum()),
     }
 
 
@@ -65,6 +76,8 @@ def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
 def plain_value(value: Any) -> Any:
     """A cell as a built-in number, text or None, which JSON and a script can both spell."""
     value = value.item() if isinstance(value, np.number | np.bool_) else value
-    if pd.isna(value) or (isinstance(value, float) and math.isinf(value)):
+    if (pd.api.types.is_scalar(value) and pd.isna(value)) or (
+        isinstance(value, float) and math.isinf(value)
+    ):
         return None
     return value if isinstance(value, int | float | str) else shown(value)

@@ -1,63 +1,138 @@
-"""The cleaned table as an Excel workbook."""
+"""The cleaned table as a new Excel workbook."""
 
 import io
 import math
+from collections.abc import Collection, Iterable
 from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from functools import cache
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 from xlsxwriter import Workbook
 from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
 from robust_core.diagnosis import Diagnosis
 from robust_core.errors import InputError
-from robust_core.exports.contents import as_text, change_log, cleaned_cells, is_number
-from robust_core.tables import Table
-from robust_core.tables.values.numbers import NumberFormat, has_footnote
+from robust_core.exports.contents import change_log, cleaned_cells, headings
+from robust_core.exports.excel_numbers import (
+    EXCEL_DIGITS,
+    Exact,
+    are_codes,
+    are_plain,
+    fit_in_excel,
+    number_format,
+)
+from robust_core.exports.texts import as_text, as_texts
 
 SHEET_ROWS = 2**20 - 1  # below the header
 CELL_CHARACTERS = 32_767
-EXACT_INTEGERS = 10**15  # Excel keeps 15 digits
-FIRST_YEAR = 1900
-CORRECTED_FILL = "#fff2cc"
+FIRST_DAY = date(1900, 3, 1)  # Excel has no earlier years, and gives 1900 a leap day
+CHANGED_FILL = "FFF2CC"
 MEASURED_ROWS = 100
 COLUMN_WIDTHS = (10, 60)
+
+Cell = tuple[Any, str]  # a value that Excel holds exactly, and its number format
 
 
 def cleaned_xlsx(diagnosis: Diagnosis) -> bytes:
     """The cleaned table with its corrected cells shaded, and the change log on a second sheet."""
-    table, cells = diagnosis.table, cleaned_cells(diagnosis)
-    if len(table.frame) > SHEET_ROWS:
-        raise InputError(f"An Excel sheet holds {SHEET_ROWS:,} rows. Export this table as CSV.")
+    check_fits_sheet(diagnosis)
+    cells, log = cleaned_cells(diagnosis), change_log(diagnosis)
     file = io.BytesIO()
-    with Workbook(file, {"in_memory": True, "remove_timezone": True}) as workbook:
+    with Workbook(file, {"in_memory": True}) as workbook:
         writer = _Writer(workbook)
-        sheet = writer.add_sheet("Cleaned", cells)
+        sheet = writer.add_sheet("Cleaned", cells, headings(diagnosis.table))
         for at, name in enumerate(cells):
-            corrected = cells.index.isin(diagnosis.design.edits.corrected.get(name, []))
-            numbers = table.formats.get(name, NumberFormat())
-            values = _with_numbers(cells[name], table)
-            for row, (value, shaded) in enumerate(zip(values, corrected.tolist(), strict=True), 1):
-                writer.write(sheet, row, at, value, numbers, shaded)
-        log = change_log(diagnosis)
-        sheet = writer.add_sheet("Changes", log)
-        for row, line in enumerate(log.to_numpy(object).tolist(), 1):
-            for at, value in enumerate(line):
-                writer.write(sheet, row, at, value, NumberFormat())
+            corrected = cells.index.isin(diagnosis.design.edits.values.get(name, ()))
+            shaded = set(np.flatnonzero(corrected).tolist())
+            writer.write_column(sheet, at, _column(cells[name], diagnosis), shaded)
+        sheet = writer.add_sheet("Changes", log, list(log))
+        for at, name in enumerate(log):
+            writer.write_column(sheet, at, map(_cell, log[name].tolist()))
     return file.getvalue()
 
 
-def _with_numbers(cells: pd.Series, table: Table) -> list[Any]:
-    """Text that was read as a number goes in as one, unless that would lose a footnote mark."""
-    if cells.name not in table.formats:
-        return cells.tolist()
-    values = table.frame[cells.name].to_numpy()[cells.index].tolist()
-    return [
-        value if isinstance(cell, str) and math.isfinite(value) and not has_footnote(cell) else cell
-        for cell, value in zip(cells.tolist(), values, strict=True)
-    ]
+def check_fits_sheet(diagnosis: Diagnosis) -> None:
+    """Refuse a table that Excel would cut short."""
+    log = change_log(diagnosis)
+    cells = cleaned_cells(diagnosis)
+    if max(len(cells), len(log)) > SHEET_ROWS:
+        raise InputError(f"An Excel sheet holds {SHEET_ROWS:,} rows. Take the table as CSV.")
+    header = pd.Series(headings(diagnosis.table), dtype="str")
+    texts = (
+        column for part in (cells, log) for _, column in part.items() if column.dtype.kind in "OU"
+    )
+    if any(as_texts(column).str.len().max() > CELL_CHARACTERS for column in (header, *texts)):
+        raise InputError(
+            f"An Excel cell holds {CELL_CHARACTERS:,} characters. Take the table as CSV."
+        )
+
+
+def _column(cells: pd.Series, diagnosis: Diagnosis) -> Iterable[Cell]:
+    table, name = diagnosis.table, str(cells.name)
+    if isinstance(cells.dtype, pd.StringDtype) and name in table.formats:
+        values = diagnosis.design.edits.frame[name].iloc[cells.index].set_axis(cells.index)
+        texts, decimal = cells.fillna(""), table.formats[name].decimal
+        known = values.notna()
+        # Only the response is certain to be a quantity, and only a feature is likely to be.
+        quantities = name == diagnosis.response or (
+            (name in diagnosis.features or are_plain(texts[known], decimal))
+            and not are_codes(texts[known], values[known])
+        )
+        return _numbers(texts, values if quantities else None, decimal)
+    if cells.dtype.kind in "iuf" or pa.types.is_decimal(
+        getattr(cells.dtype, "pyarrow_dtype", pa.null())
+    ):
+        texts = as_texts(cells)
+        values = texts.replace("", "nan").map(float).astype(float)
+        if cells.dtype.kind == "f":
+            return map(_cell, values.tolist())
+        return _numbers(texts, values, ".")
+    return map(_cell, cells.astype(object).tolist())
+
+
+def _numbers(texts: pd.Series, values: pd.Series | None, decimal: str) -> Iterable[Cell]:
+    """All as numbers that show as the texts do, or all as text: a mixture would add up wrongly."""
+    if values is None or not fit_in_excel(texts[values.notna()], values.dropna()):
+        return ((text, "@") for text in texts.tolist())
+    return (
+        (text, "@") if pd.isna(value) else (Exact(value), number_format(text, decimal))
+        for text, value in zip(texts.tolist(), values.tolist(), strict=True)
+    )
+
+
+def _cell(value: Any) -> Cell:
+    """A value in its own type, or as text where Excel's would change it."""
+    if isinstance(value, bool | np.bool_):
+        return bool(value), "General"
+    if isinstance(value, float) and math.isfinite(value):
+        return Exact(value), "General"
+    if isinstance(value, int | np.number | Decimal) and (text := as_text(value)):
+        if len(text) <= EXCEL_DIGITS and math.isfinite(number := float(text)):
+            return Exact(number), number_format(text, ".")
+    elif isinstance(value, date | time | timedelta) and (code := _date_format(value)):
+        return value, code
+    return as_text(value), "@"
+
+
+def _date_format(value: date | time | timedelta) -> str | None:
+    """None if Excel would lose its zone, its year or its fraction of a second."""
+    if value is pd.NaT or getattr(value, "tzinfo", None) or getattr(value, "nanosecond", 0):
+        return None
+    if isinstance(value, timedelta):
+        return "[h]:mm:ss" if value >= timedelta() and not value % timedelta(seconds=1) else None
+    if getattr(value, "microsecond", 0):
+        return None
+    if isinstance(value, time):
+        return "hh:mm:ss"
+    if value.toordinal() < FIRST_DAY.toordinal():
+        return None
+    timed = isinstance(value, datetime) and value.time() != time()
+    return "yyyy-mm-dd hh:mm:ss" if timed else "yyyy-mm-dd"
 
 
 class _Writer:
@@ -67,64 +142,41 @@ class _Writer:
         self.workbook = workbook
         self.style = cache(self._style)
 
-    def add_sheet(self, title: str, cells: pd.DataFrame) -> Worksheet:
+    def add_sheet(self, title: str, cells: pd.DataFrame, header: list[str]) -> Worksheet:
         sheet = self.workbook.add_worksheet(title)
         sheet.freeze_panes(1, 0)
         heading = self.workbook.add_format({"bold": True, "bottom": 1})
         narrowest, widest = COLUMN_WIDTHS
-        for at, name in enumerate(cells):
-            longest = max(len(str(cell)) for cell in [name, *cells[name].head(MEASURED_ROWS)])
+        for at, (name, column) in enumerate(zip(header, cells, strict=True)):
+            longest = max(len(str(cell)) for cell in [name, *cells[column].head(MEASURED_ROWS)])
             sheet.set_column(at, at, min(max(longest + 2, narrowest), widest))
             _write_text(sheet, 0, at, name, heading)
         return sheet
 
-    def write(
-        self,
-        sheet: Worksheet,
-        row: int,
-        column: int,
-        value: Any,
-        numbers: NumberFormat,
-        shaded: bool = False,
+    def write_column(
+        self, sheet: Worksheet, column: int, cells: Iterable[Cell], shaded: Collection[int] = ()
     ) -> None:
-        if isinstance(value, bool):
-            sheet.write_boolean(row, column, value, self.style("General", shaded))
-        elif is_number(value) and abs(value) < (
-            math.inf if isinstance(value, float) else EXACT_INTEGERS
-        ):
-            sheet.write_number(row, column, value, self.style(_number_code(numbers), shaded))
-        elif code := _date_code(value):
-            sheet.write_datetime(row, column, value, self.style(code, shaded))
-        elif text := as_text(value, numbers):
-            _write_text(sheet, row, column, text, self.style("@", shaded))
-        elif shaded:
-            sheet.write_blank(row, column, None, self.style("General", shaded))
+        for row, (value, code) in enumerate(cells, 1):
+            style = self.style(code, row - 1 in shaded)
+            if isinstance(value, float):
+                sheet.write_number(row, column, value, style)
+            elif isinstance(value, bool):
+                sheet.write_boolean(row, column, value, style)
+            elif not isinstance(value, str):
+                sheet.write_datetime(row, column, value, style)
+            elif value:
+                _write_text(sheet, row, column, value, style)
+            elif row - 1 in shaded:
+                sheet.write_blank(row, column, None, self.style("General", True))
 
     def _style(self, code: str, shaded: bool) -> Format:
-        fill = {"bg_color": CORRECTED_FILL} if shaded else {}
+        fill = {"bg_color": f"#{CHANGED_FILL}"} if shaded else {}
         return self.workbook.add_format({"num_format": code, **fill})
 
 
 def _write_text(sheet: Worksheet, row: int, column: int, text: str, style: Format) -> None:
-    if len(text) > CELL_CHARACTERS:
-        raise InputError(f"An Excel cell holds {CELL_CHARACTERS:,} characters. Export as CSV.")
     if text.startswith("<r>") and text.endswith("</r>"):
         # XlsxWriter would copy this into the file as markup; in pieces it is escaped.
         sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], style)
     else:
         sheet.write_string(row, column, text, style)
-
-
-def _number_code(numbers: NumberFormat) -> str:
-    """Excel's format for showing the column's unit beside the number."""
-    return f'"{numbers.prefix}"General"{numbers.suffix}"'.replace('""', "")
-
-
-def _date_code(value: Any) -> str | None:
-    if value is pd.NaT or (isinstance(value, date) and value.year < FIRST_YEAR):
-        return None
-    if isinstance(value, datetime) and value.time() != time():
-        return "yyyy-mm-dd hh:mm:ss"
-    if isinstance(value, date):
-        return "yyyy-mm-dd"
-    return "[h]:mm:ss" if isinstance(value, time | timedelta) else None

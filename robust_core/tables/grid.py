@@ -16,10 +16,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from robust_core.arrays import Indices
+from robust_core.arrays import Indices, Mask
 from robust_core.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_limit
 
-CellTest = Callable[[pa.ChunkedArray], pa.ChunkedArray]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -61,9 +60,9 @@ def pick_cells(column: pa.ChunkedArray, positions: Indices) -> pa.ChunkedArray:
     return pick(pa.table({"cells": column}), positions).column(0)
 
 
-def as_arrow(texts: pd.Series) -> pa.ChunkedArray:
-    """A pandas column of strings as the Arrow array that it is underneath."""
-    return pa.table({"texts": texts.array}).column(0)
+def as_arrow(cells: pd.Series) -> pa.ChunkedArray:
+    """A pandas column in Arrow, with null for a missing cell."""
+    return pa.table({"cells": cells}).column(0)
 
 
 def mentions(column: pa.ChunkedArray, words: Sequence[bytes]) -> bool:
@@ -88,9 +87,9 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], cells: in
         return list(threads.map(work, items))
 
 
-def where(flags: pa.Array | pa.ChunkedArray, empty: bool = False) -> Indices:
-    """The positions at which a test of cells holds, with `empty` as its answer for no cell."""
-    return np.flatnonzero(pc.fill_null(flags, empty).to_numpy(zero_copy_only=False))
+def where(flags: pa.Array | pa.ChunkedArray) -> Indices:
+    """The positions at which a test of cells holds."""
+    return np.flatnonzero(pc.fill_null(flags, False).to_numpy(zero_copy_only=False))
 
 
 @dataclass(frozen=True)
@@ -156,18 +155,32 @@ class Grid:
         return pc.any(pc.invert(pc.utf8_is_space(self.cells[column]))).as_py() is True
 
     def lines(self) -> list[list[str]]:
-        """Each row's cells in Python, without the spaces around them. Meant for a few rows."""
+        """Each row's cells in Python. Meant for a few rows."""
         columns = (column.to_pylist() for column in self.cells.columns)
-        return [[(cell or "").strip(BLANKS) for cell in row] for row in zip(*columns, strict=True)]
+        return [[cell or "" for cell in row] for row in zip(*columns, strict=True)]
 
-    def rows_where(self, tests: Iterable[tuple[int, CellTest]], empty: bool) -> Indices:
-        """The positions of the rows that pass each (column, test); `empty` answers for no cell.
+    def rows_starting(self, columns: Iterable[int], initials: bytes) -> Indices:
+        """The positions of the rows whose cells in all the `columns` start with one of the bytes.
 
-        Each test sees only the rows that are left, so the cost is about that of one column.
+        An empty cell starts with 0. This narrows a million rows to a few in milliseconds, since
+        each column is looked at only in the rows that are left.
         """
-        (first, test), *others = tests
-        positions = where(test(self.cells[first]), empty)
-        for column, test in others:
+        wanted = np.zeros(256, bool)
+        wanted[list(initials)] = True
+        first, *others = columns
+        positions = np.flatnonzero(_starts(self.cells[first], wanted))
+        for column in others:
             if len(positions):
-                positions = positions[where(test(pick_cells(self.cells[column], positions)), empty)]
+                positions = positions[_starts(pick_cells(self.cells[column], positions), wanted)]
         return positions
+
+
+def _starts(column: pa.ChunkedArray, wanted: Mask) -> Mask:
+    found = [np.empty(0, bool)]
+    for cells in filter(len, column.chunks):
+        _, offsets, text = cells.buffers()
+        ends = np.frombuffer(offsets, np.int32)[cells.offset :][: len(cells) + 1]
+        initials = np.frombuffer(text or b"\0", np.uint8).take(ends[:-1], mode="clip")
+        initials[ends[1:] == ends[:-1]] = 0
+        found.append(wanted.take(initials))
+    return np.concatenate(found)

@@ -1,11 +1,10 @@
 """The decisions made while reading a file, each of which the user can override."""
 
-import re
-from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any
 
 from robust_core.errors import InputError
+from robust_core.tables.notes import Note
 
 WHITESPACE = " "
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": WHITESPACE}
@@ -19,7 +18,7 @@ class ReadOptions:
     Rows are numbered from 1, as an editor or a spreadsheet shows them.
     """
 
-    sheet: str | None = None
+    sheet: str | None = None  # or one of several tables stacked in a file or a sheet
     encoding: str | None = None
     separator: str | None = None  # one character; a space stands for any run of blanks
     decimal: str | None = None  # settles numbers that read both ways, such as 1,234
@@ -27,6 +26,7 @@ class ReadOptions:
     header_row: int | None = None  # NO_HEADER when the file has none
     first_row: int | None = None
     last_row: int | None = None
+    row_names: bool | None = None  # settles a header that is one name short
     keep_totals: bool = False
     text_columns: tuple[str, ...] = ()  # kept exactly as written
     number_columns: tuple[str, ...] = ()
@@ -56,23 +56,10 @@ class ReadOptions:
         for name, least in (("header_row", NO_HEADER), ("first_row", 1), ("last_row", 1)):
             row = getattr(self, name)
             if row is not None and (not isinstance(row, int) or row < least):
-                raise InputError(f"{name} is a whole number from {least} up, not {row!r}.")
+                advice = f"to a whole number from {least} up"
+                raise InputError(Note(f"There is no row {row!r}", name, advice))
 
     def chosen(self) -> dict[str, Any]:
         """The options that are set, as keyword arguments of `read_table`."""
         values = ((field, getattr(self, field.name)) for field in fields(self))
         return {field.name: value for field, value in values if value != field.default}
-
-
-# The reader's notes and messages give advice as "set header_row …", in Python's names.
-_OPTION = rf"(?<=\bset )(?:{'|'.join(field.name for field in fields(ReadOptions))})\b"
-
-
-def rename_options(sentence: str, rename: Callable[[str], str]) -> str:
-    """The sentence for someone who knows the options by other names."""
-    return re.sub(_OPTION, lambda option: rename(option[0]), sentence)
-
-
-def without_advice(note: str) -> str:
-    """The note for someone who cannot read the file again."""
-    return re.sub(rf"; set {_OPTION}.*", ".", note)

@@ -1,5 +1,7 @@
 """The command, as a person at a terminal uses it."""
 
+import errno
+import itertools
 import json
 import os
 import subprocess
@@ -9,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from robust_core.cli import main
+from robust_core.cli import diagnosing, main
 
 ROOT = Path(__file__).parents[2]
 DELIVERIES = (ROOT / "tests" / "data" / "cases" / "deliveries.csv").read_bytes()
@@ -63,12 +65,87 @@ def test_decisions_use_the_files_row_numbers_and_outrank_suggestions(run):
 def test_a_folder_gets_every_output_and_the_script_runs_from_anywhere(run):
     status, out, _ = run("diagnose deliveries.csv --response cost --out results/march")
     written = list(Path("results/march").iterdir())
-    assert (status, len(written)) == (0, 7)
+    assert (status, len(written)) == (0, 8)
     assert all(str(path) in out for path in written)
     assert (
         repr(str(Path("deliveries.csv").resolve()))
         in Path("results/march/deliveries-analysis.py").read_text()
     )
+
+
+def test_flagged_rows_stay_unless_they_are_excluded(run):
+    out = run("diagnose deliveries.csv --corrected same.csv")[1]
+    assert Path("same.csv").read_bytes() == DELIVERIES
+    assert "9 flagged rows are still in the table" in out
+    run("diagnose deliveries.csv --keep 30 --exclude-flagged --corrected fewer.csv")
+    gone = set(DELIVERIES.splitlines()) - set(Path("fewer.csv").read_bytes().splitlines())
+    assert len(gone) == 8
+    assert DELIVERIES.splitlines()[29] not in gone
+
+
+def test_two_sheets_share_a_folder(run):
+    frame = pd.read_csv("deliveries.csv")
+    with pd.ExcelWriter("book.xlsx") as book:
+        frame[:60].to_excel(book, sheet_name="a|b", index=False)
+        frame[60:].to_excel(book, sheet_name="a<b", index=False)
+    run("diagnose book.xlsx --sheet a|b --out results")
+    run("diagnose book.xlsx --sheet a<b --out results")
+    assert sorted(len(pd.read_csv(path)) for path in Path("results").glob("*cleaned.csv")) == [
+        60,
+        90,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"), [("--out .", 0), ("--corrected a.ods --cleaned book-cleaned.csv", 2)]
+)
+def test_one_refused_format_does_not_block_the_others(flags, expected, run):
+    pd.read_csv("deliveries.csv").to_excel("book.ods", index=False)
+    status, _, err = run(f"diagnose book.ods --exclude 2 {flags}")
+    assert (status, len(pd.read_csv("book-cleaned.csv"))) == (expected, 149)
+    assert "only xlsx" in err
+
+
+@pytest.mark.parametrize("failing", ["fsync", "replace"])
+@pytest.mark.parametrize("successes", [0, 1, 2])
+def test_a_failure_in_writing_leaves_every_file_as_it_was(failing, successes, run, monkeypatch):
+    Path("a.csv").write_text("good")
+    real, calls = getattr(os, failing), itertools.count()
+
+    def full_disk(*arguments):
+        if next(calls) == successes:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return real(*arguments)
+
+    monkeypatch.setattr(os, failing, full_disk)
+    status, _, err = run(
+        "diagnose deliveries.csv --cleaned a.csv --annotated b.csv --changes c.csv"
+    )
+    assert (status, Path("a.csv").read_text()) == (2, "good")
+    assert "No space left" in err
+    assert sorted(path.name for path in Path().iterdir()) == ["a.csv", "deliveries.csv"]
+
+
+def test_a_replaced_file_keeps_its_permissions_and_its_links(run):
+    Path("private.csv").touch(0o600)
+    Path("link.csv").symlink_to("private.csv")
+    run("diagnose deliveries.csv --corrected link.csv")
+    assert Path("private.csv").read_bytes() == DELIVERIES
+    assert Path("private.csv").stat().st_mode & 0o777 == 0o600
+
+
+def test_dates_that_read_both_ways_need_the_flag(run):
+    rows = "".join(f"{1 + 5 * i % 12}/{1 + i % 4}/2024,{i + i % 3}\n" for i in range(12))
+    Path("days.csv").write_text("day,y\n" + rows)
+    status, _, err = run("diagnose days.csv")
+    assert (status, "set --day-first" in err) == (2, True)
+    assert run("diagnose days.csv --day-first false")[0] == 0
+
+
+def test_a_bug_is_not_shown_as_advice(run, monkeypatch):
+    monkeypatch.setattr(diagnosing, "summarise", lambda diagnosis: int("a bug"))
+    with pytest.raises(ValueError, match="a bug"):
+        run("diagnose deliveries.csv")
 
 
 def test_reading_overrides(run):
@@ -103,6 +180,7 @@ def test_notes_name_the_flag_and_cells_cannot_steer_the_terminal(run):
         ("diagnose deliveries.csv --correct 2 kg heavy", "heavy"),
         ("diagnose deliveries.csv --sheet March", "no sheets"),
         ("diagnose deliveries.csv --cleaned clean.ods", ".csv or .xlsx"),
+        ("diagnose deliveries.csv --corrected clean.xlsx", "end it in .csv"),
         ("diagnose deliveries.csv --report nowhere/report.html", "no folder"),
         ("diagnose deliveries.csv --report .", "is a folder"),
         ("diagnose deliveries.csv --cleaned a.csv --changes ./a.csv", "Two outputs"),

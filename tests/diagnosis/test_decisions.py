@@ -43,7 +43,7 @@ def test_an_excluded_row_is_as_if_it_were_not_there(spoiled):
     without = diagnose(spoiled.drop(index=7), "cost")
     assert list(result.rows.loc[7, ["kind", "reason"]]) == ["left out", "Excluded by you"]
     pd.testing.assert_series_equal(result.rows["fitted"].drop(index=7), without.rows["fitted"])
-    assert list(spoiled.index.difference(result.cleaned().index)) == [5, 7]
+    assert list(spoiled.index.difference(result.cleaned().index)) == [7]
 
 
 def test_accepting_suggestions_mends_the_rows_and_leaves_the_table_alone(deliveries):
@@ -184,3 +184,22 @@ def test_a_typed_point_that_may_mark_thousands_is_refused(parcels):
     table = read_pasted(parcels.to_csv(sep=";", decimal=",", index=False))
     with pytest.raises(InputError, match="write 1001 or 1,001"):
         diagnose(table, "cost", decisions=[Decision(5, "correct", "cost", "1.001")])
+
+
+def test_cleaning_changes_nothing_until_something_is_decided(spoiled):
+    spoiled.loc[8, "depot"] = spoiled.loc[8, "depot"].lower() + " "
+    for table in (spoiled, read_pasted(spoiled.to_csv(index=False))):
+        found = diagnose(table, "cost")
+        pd.testing.assert_frame_equal(found.cleaned(), spoiled)
+        assert found.exclude_flagged() == (Decision(5, "exclude"),)
+        without = diagnose(table, "cost", decisions=found.exclude_flagged())
+        pd.testing.assert_frame_equal(without.cleaned(), spoiled.drop(5))
+
+
+def test_correcting_an_excluded_row_does_not_bring_it_back(spoiled):
+    decisions = [Decision(5, "exclude"), Decision(5, "correct", "cost", 150)]
+    result = diagnose(spoiled, "cost", decisions=decisions)
+    assert 5 not in result.cleaned().index
+    assert result.changes()["action"].tolist() == ["exclude", "correct"]
+    kept = diagnose(spoiled, "cost", decisions=[*decisions, Decision(5, "keep")])
+    assert kept.cleaned().loc[5, "cost"] == 150

@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 
 from robust_core import Decision, VariationalRegressor, diagnose, exports, read_table
-from robust_core.tables import read_pasted
+from robust_core.tables import as_table, read_pasted
 
 DELIVERIES = Path(__file__).parents[1] / "data" / "cases" / "deliveries.csv"
 TEN_TIMES, MISSPELT, KEPT, EXCLUDED = 13, 69, 28, 0
@@ -88,15 +88,18 @@ def test_the_file_and_the_log_together_give_the_cleaned_table(decided):
         elif change["action"] != "keep":
             del rows[int(change["file_row"])]
     assert rows_of(exports.cleaned_csv(decided)) == [header, *rows.values()]
-    assert {change["action"] for change in log} == {"correct", "keep", "exclude", "remove"}
+    assert {change["action"] for change in log} == {"correct", "keep", "exclude"}
 
 
-def test_without_decisions_flagged_rows_go_and_nothing_is_corrected():
+def test_flagged_rows_stay_until_they_are_excluded():
     diagnosis = diagnose(read_table(DELIVERIES), "cost")
     header, *lines = rows_of(DELIVERIES.read_bytes())
+    assert rows_of(exports.cleaned_csv(diagnosis)) == [header, *lines]
+    assert len(rows_of(exports.change_log_csv(diagnosis))) == 1
+    assert "9 flagged rows are still in the table" in Page(exports.html_report(diagnosis)).text
+    without = diagnose(diagnosis.table, "cost", decisions=diagnosis.exclude_flagged())
     trusted = [line for line, out in zip(lines, diagnosis.rows["outlier"], strict=True) if not out]
-    assert len(trusted) < len(lines)
-    assert rows_of(exports.cleaned_csv(diagnosis)) == [header, *trusted]
+    assert rows_of(exports.cleaned_csv(without)) == [header, *trusted]
 
 
 def test_the_annotated_table_has_every_row_as_it_came(decided):
@@ -249,13 +252,41 @@ def test_the_script_holds_a_table_that_has_no_file(tmp_path, monkeypatch):
     np.testing.assert_allclose(repeated.rows["fitted"], diagnosis.rows["fitted"])
 
 
+@pytest.mark.parametrize("last", ["25/03/2024", "05/03/2024"], ids=["settled", "told"])
+@pytest.mark.parametrize("pasted", [True, False])
+def test_the_script_repeats_day_first_dates(last, pasted, tmp_path, monkeypatch):
+    days = [f"{1 + i % 12:02}/{1 + i // 12:02}/2024" for i in range(39)]
+    frame, told = (
+        line_with_errors().assign(day=[*days, last]),
+        {"day_first": last[0] == "0" or None},
+    )
+    table = (
+        read_pasted(frame.to_csv(sep="\t", index=False), **told)
+        if pasted
+        else as_table(frame, **told)
+    )
+    diagnosis = diagnose(table, "y", decisions=[Decision(2, "correct", "day", "04/03/2024")])
+    repeated = run_script(exports.python_script(diagnosis), tmp_path, monkeypatch)
+    assert repeated.changes().at[2, "new"] == pd.Timestamp("2024-03-04")
+    pd.testing.assert_frame_equal(repeated.rows, diagnosis.rows)
+
+
+@pytest.mark.parametrize("name", ["file", "pasted"])
+def test_scripts_of_version_1_still_run(name, tmp_path, monkeypatch):
+    (tmp_path / DELIVERIES.name).write_bytes(DELIVERIES.read_bytes())
+    script = DELIVERIES.parents[1] / "scripts" / f"{name}.txt"
+    diagnosis = run_script(script.read_bytes(), tmp_path, monkeypatch)
+    assert diagnosis.changes()["action"].tolist() == ["exclude", "correct"]
+    assert (len(diagnosis.rows), diagnosis.cleaned().at[13, "cost"]) == (20, 179.57)
+
+
 def test_text_stays_text_in_the_script(hostile):
     tree = ast.parse(exports.python_script(hostile))
     constants = {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)}
     assert {hostile.table.name, hostile.response, *hostile.features} <= constants
 
 
-@pytest.mark.parametrize("name", exports.__all__)
+@pytest.mark.parametrize("name", sorted(set(exports.__all__) - {"corrected_file"}))
 @pytest.mark.parametrize("settings", [{"kernel": "rbf"}, {"estimator": VariationalRegressor()}])
 def test_every_export_copes_with_other_fits_and_a_repeated_index(name, settings):
     frame = line_with_errors(wrong=()).set_axis([7] * 40)

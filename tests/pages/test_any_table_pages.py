@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 
 from tests.diagnosis.test_any_table import tables
 
-# `explained` shows any ValueError, so one that leaks from a library has to be known by its words.
+# Words of a library's own, which no sentence of ours should pass on.
 LEAKED = re.compile(
     r"\b(nan|NaN|array|dtype|float64|SVD|broadcast|zero-size|Invalid|math domain)\b"
 )

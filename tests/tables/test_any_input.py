@@ -11,7 +11,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from robust_core import InputError
-from robust_core.tables import as_table, bulk, read_pasted, read_table
+from robust_core.tables import as_table, read_pasted, read_table
 
 PIECES = [
     *[",", ";", "\t", " ", "\n", "\r", '"', "'", "|", "#", "\0", "\ufeff", "\u2028", "sep="],
@@ -50,19 +50,6 @@ def check(data, **overrides):
 @example(b"x,y\n1e308,1\n1e308,2\n1e308,3\nTotal,6\n", None)
 def test_any_text(data, header_row):
     check(data, header_row=header_row)
-
-
-@pytest.mark.parametrize(
-    "data",
-    [
-        b"|-\x0b2.5;|;\n-",
-        b"a\tcost\nNorth\t\t3.7/02/20245\t12\nSouth\t\t22.0\t51\nEast\t\t17.5\t44\n",
-    ],
-    ids=["a grid wider than pandas reads", "a name that comes from the row above"],
-)
-def test_odd_texts_on_the_shortcut(data, monkeypatch):
-    monkeypatch.setattr(bulk, "MIN_BYTES", 0)
-    check(data)
 
 
 @pytest.mark.parametrize("write", [pd.DataFrame.to_excel, pd.DataFrame.to_parquet])

@@ -2,12 +2,15 @@
 
 import csv
 import io
+import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from robust_core import InputError, diagnose
 from robust_core.tables import as_table, read_pasted
+from robust_core.tables.notes import reworded
 
 NAN = float("nan")
 
@@ -125,6 +128,10 @@ def test_dates(spelling, clock):
             ["5. März 2024", "March 6th, 2024", "2024-3-7"],
             ["2024-03-05", "2024-03-06", "2024-03-07"],
         ),
+        (
+            ["5 марта 2024", "6 października 2024", "7 févr. 2024"],
+            ["2024-03-05", "2024-10-06", "2024-02-07"],
+        ),
         (["2024-03-05T01:00+01:00", "5 Mar 2024 19:00 -0500"], ["2024-03-05", "2024-03-06"]),
         (["2024-03-05", "n/a", "", "2024-03-06"], ["2024-03-05", None, None, "2024-03-06"]),
     ],
@@ -137,11 +144,53 @@ def test_an_impossible_date_is_stray():
     assert read_column(["28/02/2023", "30/02/2023", "01/03/2023"]).stray == [(1, "v", "30/02/2023")]
 
 
-def test_ambiguous_dates_are_named_with_their_override():
-    cells = ["01/02/2024", "03/04/2024"]
-    assert any("ambiguous" in note and "day_first" in note for note in read_column(cells).notes)
-    assert read_column(cells, day_first=True).frame["v"].dt.month.tolist() == [2, 4]
-    assert read_column(cells, day_first=False).frame["v"].dt.month.tolist() == [1, 3]
+TWO_WAY = pd.DataFrame(
+    {
+        "day": [f"{1 + 5 * i % 12:02}/{1 + i % 4:02}/2024" for i in range(12)],
+        "x": range(12),
+        "y": [3 * i + i % 5 for i in range(12)],
+    }
+)
+
+
+@pytest.mark.parametrize(
+    "read", [as_table, lambda frame, **options: read_pasted(frame.to_csv(index=False), **options)]
+)
+def test_dates_that_read_both_ways_are_not_used_until_the_user_says_which(read):
+    table = read(TWO_WAY)
+    with pytest.raises(InputError, match=r"“day”.*6 February 2024 or 2 June 2024.*day_first"):
+        diagnose(table, "y")
+    assert diagnose(table, "y", ["x"]).cleaned()["day"].equals(TWO_WAY["day"])
+    for day_first, month in ((True, 2), (False, 6)):
+        settled = diagnose(read(TWO_WAY, day_first=day_first), "y").table
+        assert (settled.frame["day"][1].month, settled.ambiguities) == (month, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "month"),
+    [("a,x\n01.02.2024,1\n03.04.2024,2\n", 2), ("a,b\n01/02/2024,12/31/2024\n03/04/2024,\n", 1)],
+    ids=["points", "another column"],
+)
+def test_the_file_may_settle_the_order(text, month):
+    table = read_pasted(text)
+    assert (table.frame["a"][0].month, table.ambiguities) == (month, [])
+
+
+def test_a_typed_date_that_reads_both_ways_is_refused():
+    with pytest.raises(InputError, match="write 2024-02-01 or 2024-01-02"):
+        read_column(["2024-03-05", "2024-03-06"]).read_typed("v", "01/02/2024")
+
+
+def test_notes_are_sentences_that_know_their_option():
+    note = pickle.loads(pickle.dumps(read_pasted("Title\nx,y\n1,2\n").notes[0]))
+    assert note == f"{note.fact}; set header_row to start elsewhere."
+    assert reworded(InputError(note), str.upper) == note.replace("header_row", "HEADER_ROW")
+
+
+@pytest.mark.parametrize("first", [2**53, 10**19 - 9])
+def test_long_ids_keep_their_digits_beside_a_blank(first):
+    cells = [str(first + 1), "", str(first + 2), "NA"]
+    assert read_column(cells).frame["v"].dropna().tolist() == [first + 1, first + 2]
 
 
 @pytest.mark.parametrize("spelling", ["%d/%m/%Y", "%m/%d/%Y"])

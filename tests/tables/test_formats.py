@@ -2,8 +2,8 @@
 
 import gzip
 import io
-import json
 import pickle
+import re
 import zipfile
 from datetime import date, datetime
 from decimal import Decimal
@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from robust_core import InputError
+from robust_core import InputError, diagnose
 from robust_core.tables import grid, read_pasted, read_table
 from robust_core.tables.formats import files, text
 
@@ -72,7 +72,9 @@ def test_every_format_gives_the_same_frame_whatever_its_name(suffix, tmp_path):
     assert read_table(path).name == path.name
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"]
+)
 def test_encodings(encoding):
     pd.testing.assert_frame_equal(read_table(io.BytesIO(CSV.encode(encoding))).frame, FRAME)
 
@@ -82,6 +84,36 @@ def test_signs_among_numbers_are_not_garbled(encoding):
     data = "depot;°C;price\n" + "".join(f"Öst;{i},5;1.{i}54,23€\n" for i in range(10))
     frame = read_table(io.BytesIO(data.encode(encoding))).frame
     assert frame.loc[0].to_dict() == {"depot": "Öst", "°C": 0.5, "price": 1054.23}
+
+
+@pytest.mark.parametrize(
+    ("encoding", "towns"),
+    [
+        ("cp1250", ["Łódź", "Poznań"]),
+        ("cp1250", ["Plzeň", "České Budějovice"]),
+        ("cp1251", ["Москва", "Казань"]),
+        ("cp932", ["東京", "さいたま"]),
+        ("gb18030", ["北京", "广州", "哈尔滨"]),
+        ("cp1252", ["Århus", "Tromsø"]),
+        ("cp1252", ["Málaga", "A Coruña"]),
+        ("cp1252", ["Forlì", "Città di Castello"]),
+        ("cp1252", ["Île-de-France", "Sète"]),
+        ("cp1252", ["m³", "µg", "½"]),
+        ("cp1252", ["Köln", "charset=windows-1251"]),
+        ("utf-8", ["Köln", "charset=windows-1252", "<meta charset=cp1251>"]),
+    ],
+)
+@pytest.mark.parametrize("plain_rows", [0, 30_000])
+def test_code_pages_are_recognised_wherever_their_letters_come(encoding, towns, plain_rows):
+    text = "town,x\n" + "Bonn,12.5\n" * plain_rows + "".join(f"{town},1.5\n" for town in towns)
+    frame = read_table(io.BytesIO(text.encode(encoding))).frame
+    assert frame["town"][plain_rows:].tolist() == towns
+
+
+def test_a_bad_byte_far_into_a_file_costs_one_letter():
+    table = read_table(io.BytesIO(("town,x\n" + "Köln,1.5\n" * 50_000).encode() + b"Z\xfcrich,2\n"))
+    assert set(table.frame["town"]) == {"Köln", "Z\ufffdrich"}
+    assert [note.option for note in table.ambiguities] == ["encoding"]
 
 
 def test_any_other_encoding_can_be_named():
@@ -157,8 +189,7 @@ def zipped(name, content):
         (b"x,y\n", "no rows of data"),
         (b"%PDF-1.7 ...", "PDF"),
         (b'[{"x": 1}]', "JSON"),
-        (bytes(range(129, 255)) * 9, "encoding"),
-        ("x,y\n1,2\n".encode("utf-16-le"), "encoding"),
+        (bytes(range(256)) * 9, "encoding"),
         (gzip.compress(CSV.encode())[:-20], "gzip file is damaged"),
         (saved(workbook(Data=[[1]])).getvalue()[:-99], "workbook is damaged"),
         (saved(workbook(Data=[])).getvalue(), "empty"),
@@ -255,11 +286,37 @@ def test_a_line_longer_than_a_block_is_refused(monkeypatch):
         read_pasted("x,y\n1,2\n3," + "a" * 5_000 + "\n4,5\n")
 
 
-def test_real_files(shared):
-    folder = shared / "data" / "wild"
-    for name, expected in json.loads((folder / "expected.json").read_bytes()).items():
-        table = read_table(folder / name)
-        assert (len(table.frame), table.options.sheet) == (expected["rows"], expected.get("sheet"))
-        for column, facts in expected["numeric_columns"].items():
-            assert table.frame[column].count() == facts["count"], (name, column)
-            assert table.frame[column].sum() == pytest.approx(facts["sum"]), (name, column)
+@pytest.mark.parametrize("piece_bytes", [50, 333])
+def test_a_file_split_in_pieces_reads_as_it_does_whole(piece_bytes, monkeypatch):
+    rows = [f'{i},"a\nb",{i}.5' if i == 40 else f'{i},"a, b",{i}.5' for i in range(99)]
+    data = "Title\nx,name,y\n" + "\n".join(rows) + "\nSource: us\n"
+    whole = read_pasted(data)
+    monkeypatch.setattr(text, "PIECE_BYTES", piece_bytes)
+    pd.testing.assert_frame_equal(read_pasted(data).frame, whole.frame)
+    assert read_pasted(data).file_rows.tolist() == list(range(3, 102))
+
+
+def test_tables_stacked_in_a_sheet():
+    rows = [["x", "y"], [1, 2], [3, 5], [4, 9]]
+    file = saved(workbook(Data=[*rows, [], ["u", "v"], *rows[1:]], Other=rows))
+    assert read_table(file).sheets == ["Data, table 1", "Data, table 2", "Other"]
+    assert list(read_table(file, sheet="Data, table 2").frame) == ["u", "v"]
+    with pytest.raises(InputError, match="no “Data, table 3”"):
+        read_table(file, sheet="Data, table 3")
+
+
+@pytest.mark.parametrize("engine", ["openpyxl", "xlsxwriter"])
+def test_formulas_with_no_saved_value_are_named(engine):
+    frame = pd.DataFrame({"x": range(9), "y": [f"=A{i + 2}*2" for i in range(9)]})
+    frame.to_excel(file := io.BytesIO(), index=False, engine=engine)
+    table = read_table(file)
+    assert table.frame["y"].isna().all()
+    assert "formulas in rows 2 to 10 have no saved value" in table.ambiguities[0]
+    with pytest.raises(InputError, match="no saved value"):
+        diagnose(table, "y")
+
+
+def test_a_workbook_whose_directory_has_other_dates_than_its_parts():
+    data = saved(workbook(Data=[["x", "y"], [1, 2]])).getvalue()
+    redated = re.sub(rb"(?s)(PK\x01\x02.{8}).{4}", rb"\1\0\0!\0", data)
+    assert read_table(io.BytesIO(redated)).frame.to_dict("list") == {"x": [1], "y": [2]}

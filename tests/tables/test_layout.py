@@ -76,6 +76,15 @@ SAME_TABLE = {
     "units": HEADER + ",kg,EUR\n" + ROWS,
     "units in brackets": HEADER + "[-],[kg],[€]\n" + ROWS,
     "field formats": HEADER + "5s,14n,10n\n" + ROWS,
+    "descriptions": HEADER + "Where it left,Weight of the load,What we charged\n" + ROWS,
+    "units and formats": HEADER + "name,kilo,Euro\n,Avg,Sum\n" + ROWS,
+    "title wider than the table": "TOA5,yard,CR1000,12342,Hourly\n" + CLEAN,
+    "capitalised title with commas": "Deliveries, Depots, March\n" + CLEAN,
+    "prose in cells": "Lots of people,,\nwrite,,notes\nat,the top,\n" + CLEAN + "and,,\n,below,\n",
+    "names set over their columns": "#" + each_line("{:>8}{:>8}{:>8}")[1:],
+    "indented comment": after_third_row("  # checked\n"),
+    "repeated header and units": HEADER + ",kg,EUR\n" + after_third_row(HEADER + ",kg,EUR\n")[14:],
+    "total before a typing error": CLEAN + "Total,1045,246\n",
     "types": HEADER + "text,number,number\n" + ROWS,
     "comment between rows": after_third_row("# checked, twice\n"),
     "repeated header": after_third_row(HEADER),
@@ -139,6 +148,10 @@ DATA_ROWS = {
     "a company called Total": "Total Energies,14.5,33",
     "hash in the label": "#7,14.5,33",
     "long label": "Depot on the far side of the river,14.5,33",
+    "a rating of Average": "Average,14.5,33",
+    "a company called just Total": "Total,14.5,33",
+    "a code N": "N,14.5,33",
+    "pending": "West,pending,tbd",
     "no label": ",14.5,33",
 }
 
@@ -197,6 +210,23 @@ def test_odd_rows_of_data_are_kept(kind, position):
         ("weight\n1,5\n2,25\n3\n", ["weight"], 3),
         ("net weight\n1.5\n2.25\n", ["net weight"], 2),
         ("Title\nn kg\n37,703 297.9\n52,412 296.9\n3,602 303.7\n", ["n", "kg"], 3),
+        ("y,week\ny,0\nn,2\ny,4\n", ["y", "week"], 3),
+        (",1,2,3,4\nA,3,1,2,5\nB,1,4,4,2\nC,2,2,3,1\n", ["0", "1", "2", "3", "4"], 3),
+        ("Plate 1\n,1,2,3,4\nA,310,120,,\nB,150,480,,\n", ["0", "1", "2", "3", "4"], 2),
+        ("order,kg\n1,19.5,0\n2,8.8,1\n3,2.5,0\n", ["order", "kg", "2"], 3),
+        ("kg;cost\n19,5;3;0\n8,8;4;1\n2,5;5;0\n", ["kg", "cost", "2"], 3),
+        (
+            "Oil\nKey,RWTC\nDate,Spot price per barrel\n2020-01-01,1\n2021-01-01,2\n",
+            ["Date", "Spot price per barrel"],
+            2,
+        ),
+        ("area,crime,\n,,rate\nA,10,1.5\nB,20,2.5\n", ["area", "crime", "crime rate"], 2),
+        (
+            "#       decimal  monthly  no. of\n#          date  average    days\n"
+            " 1958  1958.202   315.70      28\n 1959  1959.287   317.45      30\n",
+            ["0", "decimal date", "monthly average", "no. of days"],
+            2,
+        ),
         ("x,y\n1,2\n", ["x", "y"], 1),
         ("Operator,Kim\nSamples,3\n\nname,kg\nA,1\nB,2\nC,3\n", ["name", "kg"], 3),
         ("Samples,3\nRate,10\nt,v\n0,1.5\n1,2.5\n2,3.5\n3,1\n", ["t", "v"], 4),
@@ -248,7 +278,7 @@ def test_an_unquoted_comma_does_not_shift_the_row(line, cells):
 def test_a_row_with_cells_that_cannot_be_placed_is_kept_and_reported():
     table = read_pasted(after_third_row("West,3,5,9\n"))
     assert table.frame.loc[3, ["kg", "cost"]].isna().all()
-    assert table.stray == [(3, "kg", "3, 5, 9")]
+    assert table.stray == [(3, "kg", "3,5,9")]
 
 
 def test_unquoted_decimal_commas_throughout_are_refused():
@@ -304,3 +334,43 @@ def test_readings_below_the_limit_at_the_top_are_not_a_header(remarks):
     table = read_pasted("conc,signal\n" + "".join(f"{n},{s}\n" for n, s in enumerate(signals)))
     assert list(table.frame["conc"]) == list(range(len(signals)))
     assert [cell.text for cell in table.stray] == remarks
+
+
+def test_a_header_one_name_short_can_be_read_the_other_way():
+    text = "x,y\n1,0.5,2\n2,0.7,4\n3,0.1,9\n"
+    assert [note.option for note in read_pasted(text).notes if note.option] == ["row_names"]
+    assert read_pasted(text, row_names=False).frame["x"].tolist() == [1, 2, 3]
+
+
+PLATE = ",1,2,3,4\nA,310,120,97,55\nB,150,480,66,71\nC,200,130,81,90\n"
+DRIVERS = "driver,age\nKim,41\nLee,35\nAda,29\nBo,52\n"
+
+
+@pytest.mark.parametrize(
+    ("first", "between", "second"),
+    [
+        (CLEAN, "\n", CLEAN),
+        (CLEAN, ",,\nApril,,\n", CLEAN),
+        (CLEAN, "April\n", CLEAN),
+        (CLEAN + "Total,104.5,246\n", "\nDrivers\n\n", DRIVERS),
+        (DRIVERS, "\n", CLEAN),
+        (PLATE, "\nPlate,2\n", PLATE),
+        (PLATE, "Plate 2\n", PLATE),
+        ("a,b\n1,2\n3,5\n4,9\n", "", "c,d\n7,1\n8,3\n5,2\n"),
+        (HEADER + ROWS * 300, "\n", "depot,km,toll\n" + ROWS * 200),
+    ],
+)
+def test_stacked_tables_are_offered_like_sheets(first, between, second):
+    text = first + between + second
+    table = read_pasted(text)
+    assert table.sheets == ["table 1", "table 2"]
+    pd.testing.assert_frame_equal(table.frame, read_pasted(first).frame)
+    other = read_pasted(text, sheet="table 2")
+    pd.testing.assert_frame_equal(other.frame, read_pasted(second).frame)
+    by_row = read_pasted(text, header_row=other.options.header_row)
+    pd.testing.assert_frame_equal(by_row.frame, other.frame)
+
+
+@pytest.mark.parametrize("way", [way for way in SAME_TABLE if way != "second table"])
+def test_titles_and_metadata_are_not_tables(way):
+    assert read_pasted(SAME_TABLE[way]).sheets == []

@@ -14,7 +14,6 @@ import pyarrow.compute as pc
 
 from robust_core.tables.formats.separators import tokens, unquoted, usual_width
 from robust_core.tables.grid import Grid, check_shape, pick_cells, spread, where
-from robust_core.tables.values.cells import Kind, kind_of
 
 Spans = list[tuple[int, int]]
 
@@ -23,6 +22,7 @@ ALIGNED_SHARE = 0.9
 _NUMBER_START = re.compile(r"(?<!\S)[-+.$(]*\d")
 _PROSE = re.compile(r"^\s*(?:#\s|\*+\s+[a-zA-Z]|(?i:notes?|sources?):)")
 _HEADER_MARK = re.compile(r"[#%!]+|//|(?i:#?(?:data|columns|fields):)")  # as NumPy and others write
+_ALIGNED_COMMENT = re.compile(r"# {2,}(?:\S+(?: \S+)* {2,}){2}\S")  # names set over their columns
 _NAME = re.compile(r"[^\W\d]\S*(?: (?!NA\b)[^\W\d]\S*)*|\S+")  # a run of words, or anything else
 
 
@@ -63,7 +63,7 @@ def _column_spans(lines: list[str]) -> Spans:
     spans = [
         span
         for i, span in enumerate(spans)
-        if usual[i] or any(kind_of(cells[i]) is Kind.NUMBER for cells in placed)
+        if usual[i] or any(_NUMBER_START.match(cells[i]) for cells in placed)
     ]
     tidy = sum(not any(re.search(r"\d\S* [-+.]*\d", cell) for cell in cells) for cells in placed)
     return spans if len(spans) > 1 and tidy >= ALIGNED_SHARE * len(lines) else []
@@ -80,6 +80,12 @@ def _free_width(lines: list[str]) -> int:
 def _split_ragged(line: str, spans: Spans, width: int) -> list[str]:
     """The first way of splitting that gives `width` cells, or else the most literal one."""
     words = [unquoted(token[0]) for token in tokens(line)]
+    if (
+        spans
+        and _ALIGNED_COMMENT.match(line)
+        and len(re.split(r" {2,}", line[1:].strip())) != width
+    ):
+        return _split_by_position(f" {line[1:]}".expandtabs(), spans)
     if len(words) == width + 1 and _HEADER_MARK.fullmatch(words[0]):
         return [f"# {words[1]}", *words[2:]]
     if _PROSE.match(line):

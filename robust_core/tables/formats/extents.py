@@ -21,12 +21,12 @@ MAX_SHEET_CELLS = MAX_UNPACKED_BYTES // CELL_BYTES
 _XLSX_CELL = re.compile(rb"""c\s[^<>]*?\br=["']([A-Za-z]+)(\d{1,20})["'][^<>/]*>""")
 _ODS_TAG = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)(\s[^<>]*)?/?>")
 _ODS_REPEAT = re.compile(rb"""number-(?:rows|columns)-repeated=["'](\d{1,20})""")
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError)
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError)
 
 
 def check_package(data: bytes) -> None:
     """Refuse an xlsx or ods file that is past the limits once unpacked."""
-    with damaged("workbook", *_ZIP_ERRORS):
+    with damaged("workbook", *ZIP_ERRORS):
         package = zipfile.ZipFile(io.BytesIO(data))
     check_unpacked(sum(member.file_size for member in package.infolist()))
     names = package.namelist()
@@ -42,7 +42,7 @@ def check_package(data: bytes) -> None:
 def _blocks(package: zipfile.ZipFile, name: str) -> Iterator[bytes]:
     """A member's XML, in pieces that end between two tags."""
     rest = b""
-    with damaged("workbook", *_ZIP_ERRORS), package.open(name) as member:
+    with damaged("workbook", *ZIP_ERRORS), package.open(name) as member:
         while block := member.read(MEGABYTE):
             whole, end, rest = (rest[-MEGABYTE:] + block).rpartition(b">")
             yield whole + end
@@ -59,11 +59,12 @@ def _check_xlsx(blocks: Iterator[bytes]) -> None:
         if cells := _XLSX_CELL.findall(block):
             letters, numbers = map(set, zip(*cells, strict=True))
             rows = max(rows, *map(int, numbers))
-            columns = max(columns, *map(_column_number, letters))
+            columns = max(columns, *map(column_number, letters))
             _check_extent(rows, columns)
 
 
-def _column_number(letters: bytes) -> int:
+def column_number(letters: bytes) -> int:
+    """From 1, for a column's letters."""
     return sum(
         (code - ord("A") + 1) * 26**place for place, code in enumerate(letters.upper()[:-9:-1])
     )

@@ -4,11 +4,12 @@ import gzip
 import io
 import os
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import IO, Any
+
+import pyarrow as pa
 
 from robust_core.errors import InputError
 from robust_core.limits import MAX_FILE_BYTES, MAX_ROWS, MAX_UNPACKED_BYTES, MEGABYTE, check_limit
@@ -34,57 +35,42 @@ def name_of(source: Source) -> str | None:
     return Path(str(path)).name or None
 
 
-def open_binary(source: Source) -> IO[bytes]:
-    """The content of `source` as a file to seek in, unpacked if it is gzipped.
-
-    An ordinary file on disk is left there; anything else is brought into memory.
-    """
+def read_bytes(source: Source) -> pa.Buffer:
+    """The file as it is stored. Arrow's memory fills several times faster than Python's."""
     if not isinstance(source, str | os.PathLike):
-        return _in_memory(source)
+        return pa.py_buffer(_read_whole(source))
     try:
-        file = Path(source).open("rb")  # noqa: SIM115 - the caller closes it
+        with Path(source).open("rb") as file:
+            if not (size := os.fstat(file.fileno()).st_size):  # as a pipe has it
+                return pa.py_buffer(_read_whole(file))
+            check_limit(size, MAX_FILE_BYTES, "bytes in the file")
+            content = pa.allocate_buffer(size)
+            return content[: file.readinto(content)]
     except OSError as error:
         raise InputError(f"Cannot open {source}: {error.strerror}.") from error
-    if 0 < os.fstat(file.fileno()).st_size <= MAX_FILE_BYTES and not file.peek().startswith(
-        GZIP_MAGIC
-    ):
-        return file
-    with file:
-        return _in_memory(file)
 
 
-def reopener(file: IO[bytes]) -> Callable[[], bytes]:
-    """A way to get the content of a file from `open_binary` later, without holding it twice."""
-    if isinstance(file, io.BytesIO):
-        return partial(bytes, file.getvalue())
-    path = Path(file.name).resolve()
-    return partial(_read_unchanged, path, _stamp(path))
+def starts_with(data: pa.Buffer, magic: bytes | tuple[bytes, ...]) -> bool:
+    """Whether the file's first bytes are these."""
+    return data[:MAGIC_BYTES].to_pybytes().startswith(magic)
 
 
-def _stamp(path: Path) -> tuple[int, int] | None:
-    return (path.stat().st_size, path.stat().st_mtime_ns) if path.exists() else None
-
-
-def _read_unchanged(path: Path, stamp: tuple[int, int] | None) -> bytes:
-    if _stamp(path) != stamp:
-        raise InputError(f"{path.name} has changed or moved since it was read. Read it again.")
-    return path.read_bytes()
-
-
-def _in_memory(file: IO[Any]) -> io.BytesIO:
+def _read_whole(file: IO[Any]) -> bytes:
     if file.seekable():
         check_limit(file.seek(0, os.SEEK_END), MAX_FILE_BYTES, "bytes in the file")
         file.seek(0)
-    content = file.read(-1 if file.seekable() else MAX_FILE_BYTES + 1)
+    try:
+        content = file.read(-1 if file.seekable() else MAX_FILE_BYTES + 1)
+    except UnicodeError as error:
+        raise InputError(f"Open the file in binary mode, or give its path: {error}.") from error
     check_limit(len(content), MAX_FILE_BYTES, "bytes in the file")
-    data = content.encode(errors="replace") if isinstance(content, str) else content
-    return _gunzip(data) if data.startswith(GZIP_MAGIC) else io.BytesIO(data)
+    return content.encode(errors="replace") if isinstance(content, str) else content
 
 
-def refuse_other_formats(data: bytes) -> None:
+def refuse_other_formats(data: pa.Buffer) -> None:
     """Say what the file is, when it is a well-known format that holds no table we read."""
     for magic, description in OTHER_FORMATS.items():
-        if data.startswith(magic):
+        if starts_with(data, magic):
             raise InputError(f"This file is {description}. Save the table as CSV or xlsx.")
 
 
@@ -98,12 +84,16 @@ def damaged(kind: str, *errors: type[BaseException]) -> Iterator[None]:
     """Turn a library's `errors` into a refusal that says which `kind` of file is at fault."""
     try:
         yield
+    except InputError:
+        raise
     except errors as error:
         raise InputError(f"This {kind} is damaged or incomplete: {error}") from error
 
 
-def _gunzip(data: bytes) -> io.BytesIO:
-    """Unpack, holding no more than the file declares until the whole has been measured."""
+def unpacked(data: pa.Buffer) -> pa.Buffer:
+    """Undo gzip, holding no more than the file declares until the whole has been measured."""
+    if not starts_with(data, GZIP_MAGIC):
+        return data
     declared = int.from_bytes(data[-4:], "little")  # of its last member only, and modulo 4 GB
     content, lines = io.BytesIO(), 0
     with damaged("gzip file", OSError, EOFError, zlib.error), gzip.open(io.BytesIO(data)) as file:
@@ -113,7 +103,5 @@ def _gunzip(data: bytes) -> io.BytesIO:
             check_unpacked(file.tell())
             if file.tell() <= declared <= MAX_UNPACKED_BYTES:
                 content.write(block)
-        if content.tell() < file.tell():
-            return io.BytesIO(gzip.decompress(data))
-    content.seek(0)
-    return content
+        whole = content.tell() == file.tell()
+        return pa.py_buffer(content.getvalue() if whole else gzip.decompress(data))

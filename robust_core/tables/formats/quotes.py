@@ -2,18 +2,24 @@
 
 import re
 
+import pyarrow as pa
+
 from robust_core.tables.values.numbers import spelling_of
 
 
-def standardise_quotes(data: bytes, head: str, separator: str) -> bytes:
+def standardise_quotes(data: pa.Buffer, head: str, separator: str) -> pa.Buffer:
     """Rewrite 'single quotes', and quotes that follow a space, if the file's `head` has them."""
     mark = re.escape(separator)
     single = re.findall(f"(?m)(?:^|{mark} ?)'[^'\\n]*'(?={mark}|$)", head)
-    if single and 2 * len(single) == head.count("'") and b'"' not in data:
-        data, head = data.replace(b"'", b'"'), head.replace("'", '"')
+    if single and 2 * len(single) == head.count("'") and not re.search(b'"', data):
+        data, head = _replaced(data, "'", '"'), head.replace("'", '"')
     if f'{separator} "' in head and f'{separator}"' not in head:
-        data = data.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
+        data = _replaced(data, f'{separator} "', f'{separator}"')
     return data
+
+
+def _replaced(data: pa.Buffer, old: str, new: str) -> pa.Buffer:
+    return pa.py_buffer(data.to_pybytes().replace(old.encode(), new.encode()))
 
 
 def tame_open_quotes(data: bytes, separator: bytes, width: int) -> bytes | None:

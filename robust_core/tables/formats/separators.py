@@ -12,7 +12,7 @@ from robust_core.limits import MAX_COLUMNS
 from robust_core.tables.options import SEPARATORS, WHITESPACE
 from robust_core.tables.values.cells import VALUES, kind_of
 
-MAX_JUDGED_CELLS = 600
+MAX_JUDGED_CELLS = 300
 WEIGHED_CELLS = 30
 # A wrong separator can cut lines evenly too (1,5;2,5 at its commas), but it leaves digits
 # stranded in cells that are no number or date. So those weigh more than evenness.

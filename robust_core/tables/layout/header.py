@@ -1,27 +1,30 @@
-"""Finding the header among titles, group names and units."""
+"""Finding the header: a band of rows above the data, of which one holds the names.
+
+The band's other rows group the names, or describe them with units, formats or sentences.
+"""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
-
-import numpy as np
 
 from robust_core.errors import InputError
 from robust_core.tables.grid import Grid
-from robust_core.tables.layout.shapes import Line, Shape
+from robust_core.tables.layout.names import labels_from
+from robust_core.tables.layout.numbered import is_numbered_header
+from robust_core.tables.layout.shapes import Line, Shape, lines_of
+from robust_core.tables.notes import Note
 from robust_core.tables.options import NO_HEADER, WHITESPACE, ReadOptions
-from robust_core.tables.values.cells import Kind
 
-MAX_HEAD_ROWS = 1_000
+MIN_HEAD_ROWS, MAX_HEAD_ROWS = 100, 1_000
 MAX_HEAD_CELLS = 100_000
-MAX_METADATA_ROWS = 50
-YEARS = range(1800, 2200)
+MAX_NAMING_ROWS = 3  # a deeper header is metadata on each column, and adds nothing to the names
+MOST_NAMED = 0.75  # of the columns have a name of their own, in a row that outranks another
+WORDIER = 2  # a description has this many times the letters of a name
 _UNIT = re.compile(
-    r"[(\[{].*[)\]}]|\d+[sdn]|.*[%‰°€$£=²³].*|\w{1,4}/\w{1,4}|in \S+|-+|deg ?[cfk]?|"
+    r"[(\[{].*[)\]}]|\d+[sdn]|.*[%‰°€$£=²³].*|\w+/\S+|in \S+|-+|deg ?[cfk]?|"
     r"[kcmµμun]?[gmlsvawj]|[kmgh]?(?:hz|pa|wh|bar)|[cfhktnd]|"
-    r"lbs?|oz|ft|in|mi|mph|psi|rpm|pp[mb]|ha|min|sec|hrs?|yrs?|"
-    r"(?:second|minute|hour|day|year|unit|metre|meter|dollar|euro)s|eur|usd|gbp|percent|pcs",
+    r"lbs?|oz|ft|in|mi|mph|psi|rpm|pp[mb]|ha|min|sec|hrs?|yrs?|eur|usd|gbp|percent|pcs|"
+    r"(?:second|minute|hour|day|year|unit|metre|meter|dollar|euro|volt)s|"
+    r"text|str(?:ing)?|number|numeric|int(?:eger)?|float|double",
     re.IGNORECASE,
 )
 
@@ -34,6 +37,11 @@ class Header:
     labels: list[str]
     first_row: int  # of the data
 
+    @property
+    def top(self) -> int:
+        """The table's first row."""
+        return self.row or self.first_row
+
 
 def find_header(grid: Grid, shape: Shape, options: ReadOptions) -> Header:
     """The header at the `header_row` of the options, or else wherever it is."""
@@ -41,161 +49,175 @@ def find_header(grid: Grid, shape: Shape, options: ReadOptions) -> Header:
     if given:
         grid = grid.between(given - 1)  # the row above may name groups of columns
         if given not in grid.rows[:2]:
-            raise InputError(f"header_row is {given}, but there is nothing in that row.")
-    count = max(2 * MAX_METADATA_ROWS, min(MAX_HEAD_ROWS, MAX_HEAD_CELLS // grid.width))
-    head = Line.all_of(grid.take(np.arange(min(count, len(grid)))))
-    start = _first_data(head, shape)
-    at = int(head[0].row < given) if given else _header_position(head, start, shape, options)
-    if at is not None and given != NO_HEADER:
-        return _header_at(head, at, start, shape)
-    while start and _opens_data(head[start - 1], shape):
-        start -= 1
-    return Header(NO_HEADER, [""] * grid.width, head[start].row)
+            fact = f"The header cannot be in row {given}: there is nothing in that row"
+            raise InputError(Note(fact, "header_row", "to another"))
+    count = max(MIN_HEAD_ROWS, min(MAX_HEAD_ROWS, MAX_HEAD_CELLS // grid.width))
+    head = _Head(lines_of(grid, slice(count)), shape, options.separator == WHITESPACE)
+    at = int(grid.rows[0] < given) if given else head.find_names()
+    if at is None or given == NO_HEADER:
+        return Header(NO_HEADER, [""] * grid.width, head.first_row_without_header())
+    return head.header_at(at)
 
 
-def _header_at(head: list[Line], at: int, start: int, shape: Shape) -> Header:
-    """Between the header and the first plain row, only units and prose are not data."""
-    header = head[at]
-    data = (
-        line.row
-        for i, line in enumerate(head[at + 1 :], at + 1)
-        if i >= start or not (_are_units(line, header, shape) or shape.is_remark(line))
-    )
-    first, *others = _with_groups(header, head[at - 1], shape) if at else header.cells
-    uncommented = re.sub(r"^#\s*(?=\w)", "", first)
-    return Header(header.row, [uncommented, *others], next(data, head[-1].row + 1))
+def is_complete(line: Line, shape: Shape) -> bool:
+    """Whether the line has a name of its own for each column, but perhaps the first."""
+    names = [line.cells[i] for i in sorted(shape.core) if line.cells[i] or i > min(shape.core)]
+    return all(names) and len(set(names)) == len(names) and shape.is_heading(line)
 
 
-def _opens_data(line: Line, shape: Shape) -> bool:
-    """Whether a line just above plain data, in a file without a header, is data too."""
-    return shape.is_wide(line) or shape.values(line) > 0 or shape.has_known_label(line)
+@dataclass(frozen=True)
+class _Head:
+    """The first lines of a table. Its methods take and return positions among them."""
 
+    lines: list[Line]
+    shape: Shape
+    spaced: bool  # the separator is the space, so any sentence looks like a row of names
 
-def _first_data(head: list[Line], shape: Shape) -> int:
-    """The position of the first row of data, past metadata such as "Samples, 150"."""
-    start = next((i for i, line in enumerate(head) if shape.is_data(line)), None)
-    if start is None:
-        return 0
-    for at in range(start + 1, min(start + MAX_METADATA_ROWS, len(head) - 1)):
-        if _ends_metadata(head, at, shape):
-            start = at + 1
-    return start
+    def find_names(self) -> int | None:
+        """Take the last complete row above the data, and climb while the rows above outrank it."""
+        lines, shape = self.lines, self.shape
+        if not shape.value_columns:
+            return next((i for i, line in enumerate(lines) if shape.is_wide(line)), 0)
+        start = self._first_plain_row()
+        band = self._last_band(start)
+        complete = [i for i in band if is_complete(lines[i], shape)]
+        for at in reversed(range(max(band, default=0), start + 1)):
+            under_names = complete and complete[-1] != at and self._touch(complete[-1], at)
+            if not under_names and is_numbered_header(lines[at], lines[at + 1 :], shape):
+                return at
+        if not complete:
+            return max(band, key=lambda i: _count_names(lines[i]), default=None)
+        at = complete[-1]
+        for above in reversed(band):
+            if above < at and self._outranks(lines[above], lines[at]):
+                at = above
+        return at
 
+    def header_at(self, at: int) -> Header:
+        """The header whose names are in this line."""
+        lines, names, end = self.lines, self.lines[at], self._band_end(at)
+        above = [line for line in lines[:at][-1:] if self._touch(at - 1, at)]
+        groups = [
+            line
+            for line in above
+            if len(line.filled - {0}) > 1 and not self._overhangs(line, names)
+        ]
+        below = [line for line in lines[at + 1 : end] if not line.has_value]
+        # In columns of fixed width, a long name wraps onto the next line.
+        wrapped = [
+            line
+            for line in below
+            if self.spaced and self.shape.is_wide(line) and not _are_units(line)
+        ]
+        parts = below if end - at <= MAX_NAMING_ROWS and not self.spaced else []
+        first_row = lines[end].row if end < len(lines) else lines[-1].row + 1
+        return Header(names.row, labels_from(groups, [names, *wrapped], parts), first_row)
 
-def _ends_metadata(head: list[Line], at: int, shape: Shape) -> bool:
-    """Whether the line is the real header, and not a row of stray words or a second table's."""
-    line, above = head[at], head[:at]
-    if not (shape.is_heading(line) and shape.is_data(head[at + 1])):
-        return False
-    if shape.has_known_label(line) or any(line.cells == earlier.cells for earlier in above):
-        return False
-    if all(len(other.filled) < len(line.filled) for other in above):
-        return True
-    if shape.values(line):
-        return False
-    data_above = sum(map(shape.is_data, above))
-    if line.row > above[-1].row + 1:
-        return 2 * data_above < len(head) - at
-    return 2 * data_above < at - 1 and not shape.is_heading(above[-data_above - 1])
+    def first_row_without_header(self) -> int:
+        """The number of the first row of data, in a table that has no names."""
+        start = self._first_plain_row()
+        while start and self.shape.is_wide(self.lines[start - 1]):
+            start -= 1
+        return self.lines[start].row
 
-
-def _header_position(
-    head: list[Line], start: int, shape: Shape, options: ReadOptions
-) -> int | None:
-    """The last row of names above the data that does not itself belong under another."""
-    if not shape.value_columns:
-        return next((i for i, line in enumerate(head) if shape.is_wide(line)), 0)
-    headings = [i for i in range(start) if _may_be_header(head[i], shape)]
-    complete = bool(headings) and len(shape.core - head[headings[-1]].filled) <= 1
-    if not complete and _is_numeric_header(head[start], head[start + 1 :], shape):
-        return start
-    if not headings:
-        return 0 if start == 0 and shape.is_heading(head[0]) else None
-    at = headings.pop()
-    while headings and _belongs_under(head[at], head[headings[-1]], shape):
-        at = headings.pop()
-    if headings == [0] and at == 1 and options.separator != WHITESPACE:
-        return 0 if _is_stray_under(head[1], head[0], shape) else at
-    worded = shape.values(head[at]) < shape.misfits(head[at])
-    return at if headings or worded or _is_numeric_header(head[at], head[at + 1 :], shape) else None
-
-
-def _may_be_header(line: Line, shape: Shape) -> bool:
-    """A row with a known category and a stray word or two is data."""
-    return shape.is_heading(line) and (shape.misfits(line) > 2 or not shape.has_known_label(line))
-
-
-def _is_stray_under(line: Line, above: Line, shape: Shape) -> bool:
-    """As "Ada,pending" is under "name,kg": with one column of values, one word looks a header."""
-    names = " " not in "".join(above.cells) and line.row == above.row + 1
-    return names and len(shape.value_columns) == 1 < len(shape.core)
-
-
-def _belongs_under(line: Line, above: Line, shape: Shape) -> bool:
-    """Whether `above` is the header, and `line` its units or an early row with stray words."""
-    prose = any(cell.endswith(":") for cell in above.cells) or above.cells[0].startswith("# ")
-    apart = line.row > above.row + 1 or shape.values(above) > shape.values(line)
-    if prose or apart or _overhangs(above, line, shape):
-        return False
-    fitting = shape.values(line) > 0 and (not shape.values(above) or line.kinds == above.kinds)
-    return line.filled & shape.core <= above.filled and (fitting or _are_units(line, above, shape))
-
-
-def _overhangs(above: Line, line: Line, shape: Shape) -> bool:
-    """Whether `above` has more pieces than there are columns, as a sentence has."""
-    return len(above.filled) > len(shape.core | line.filled) + 1
-
-
-def _are_units(line: Line, header: Line, shape: Shape) -> bool:
-    """Units look like units, repeat themselves, or skip columns that the header names."""
-    cells = [cell for cell in line.cells if cell]
-    if not shape.misfits(line) or shape.values(line) or shape.has_known_label(line):
-        return False
-    units = sum(_UNIT.fullmatch(cell) is not None for cell in cells)
-    recognised = units > len(cells) / 2 or units == len(cells) / 2 > 1
-    names = [cell for cell in header.cells if cell]
-    repeats = len(cells) - len(set(cells)) > len(names) - len(set(names))
-    return recognised or repeats or line.filled < header.filled
-
-
-def _is_numeric_header(line: Line, below: list[Line], shape: Shape) -> bool:
-    """Whether a row of numbers names the columns: years, wavelengths, or 0, 1, 2."""
-    columns = [i for i in shape.value_columns if re.fullmatch(r"\d+(\.\d+)?", line.cells[i])]
-    below = below[:MAX_METADATA_ROWS]
-    if Kind.WORD in shape.kinds and line.cells == [str(i) for i in range(len(line.cells))]:
-        return True
-    if not columns or len(below) < 2:
-        return False
-    numbers = [float(line.cells[i]) for i in columns]
-    steps = {round(after - before, 6) for before, after in pairwise(numbers)}
-    unlike = sum(_unlike(line.cells[i], [other.cells[i] for other in below]) for i in columns)
-    years = all(number in YEARS for number in numbers) and 0 not in steps
-    counted = len(steps) == 1 and min(steps) > 0 and len(numbers) > 2
-    first = min(shape.core)
-    corner = shape.misfits(line) or (not line.cells[first] and all(b.cells[first] for b in below))
-    if years and len(numbers) > 1 and len(steps) == 1:
-        # Unless the columns hold years themselves, such as a start and an end.
-        return not all(
-            b.cells[i].isdecimal() and int(b.cells[i]) in YEARS for b in below for i in columns
+    def _first_plain_row(self) -> int:
+        """The first with no stray word that reaches the table's last column, as metadata won't."""
+        shape = self.shape
+        first = next((i for i, line in enumerate(self.lines) if shape.is_data(line)), 0)
+        near = enumerate(self.lines[first : first + MIN_HEAD_ROWS], first)
+        plain = (
+            i for i, line in near if shape.is_plain(line) and max(line.filled) >= max(shape.core)
         )
-    return bool(corner or counted or (years and first not in columns)) and unlike == len(columns)
+        return next(plain, first)
+
+    def _last_band(self, start: int) -> list[int]:
+        """The rows of words above `start` that no gap parts from the last that is not units."""
+        shape = self.shape
+        # Half words and half numbers, at the top of a file, is a row of data with stray cells.
+        headings = [
+            i
+            for i, line in enumerate(self.lines[: start or 1])
+            if shape.is_heading(line) and (i or shape.values(line) < len(shape.misfits(line)))
+        ]
+        named = [i for i in headings if not _are_units(self.lines[i])] or headings
+        return [i for i in headings if i >= named[-1] or self._touch(i, named[-1])]
+
+    def _touch(self, first: int, last: int) -> bool:
+        """Whether no empty row lies between two lines."""
+        return self.lines[last].row - self.lines[first].row == last - first
+
+    def _outranks(self, above: Line, line: Line) -> bool:
+        """Whether the names are `above`, and `line` describes them or is data with stray words."""
+        shape, adjacent = self.shape, above.row + 1 == line.row
+        sparse = len(set(above.cells) - {""}) < MOST_NAMED * len(line.filled)
+        if sparse or self._is_title(above, line) or shape.values(above) > shape.values(line):
+            return False
+        if (
+            shape.values(line) > shape.values(above)
+            or _are_units(line)
+            or shape.has_known_labels(line)
+        ):
+            return True
+        if self.spaced:  # only the top of a wrapped name can start past the first column
+            return adjacent and not above.cells[0]
+        if adjacent and _is_wordier(line, above):
+            return True
+        if not is_complete(above, shape) or (adjacent and line.filled - above.filled):
+            return False  # it names groups of columns
+        if len(shape.core) <= 2:  # it may be a label and its value, as "Operator,Kim" is
+            return adjacent and (above.row == 1 or shape.has_usual_labels(line))
+        return not (adjacent and _is_wordier(above, line))
+
+    def _is_title(self, above: Line, line: Line) -> bool:
+        """Whether `above` is too wide, or is prose that the separator has cut into cells."""
+        cut = _has_spaces(above) and not _has_spaces(self.shape.sample[-1])
+        commented = above.cells[0].startswith("# ") > line.cells[0].startswith("# ")
+        return cut or commented or above.cells[0].endswith(":") or self._overhangs(above, line)
+
+    def _overhangs(self, above: Line, line: Line) -> bool:
+        last = max(max(row.filled) for row in (line, *self.shape.sample) if row.row > above.row)
+        return max(above.filled) > last and len(line.filled) >= len(self.shape.core)
+
+    def _band_end(self, at: int) -> int:
+        """Where the data starts below the names. A row in doubt is data."""
+        end = at + 1
+        for i, line in enumerate(self.lines[end : end + MIN_HEAD_ROWS], end):
+            if self._describes(line):
+                end = i + 1
+            elif line.kinds[min(line.filled)] is self.shape.kinds[min(line.filled)]:
+                break
+        return end
+
+    def _describes(self, line: Line) -> bool:
+        """Whether a line under the names holds their units, formats or descriptions."""
+        shape, words = self.shape, self.shape.misfits(line)
+        if not words or shape.has_known_labels(line):
+            return False
+        if _are_units(line) and 2 * len(line.numbers) < len(words):
+            return True
+        if shape.values(line):
+            return False
+        if not line.cells[min(shape.label_columns or shape.core)]:
+            return True
+        # A status such as "pending" or "<LOD" stands in each cell alike, or under a usual label.
+        phrases = sum(" " in word for word in set(words)) > 1
+        return phrases or not (len(set(words)) == 1 or shape.has_usual_labels(line))
 
 
-def _unlike(number: str, cells: list[str]) -> bool:
-    """Whether a number differs from the cells below it, in size or in having decimals."""
-    others = [float(cell) for cell in cells if re.fullmatch(r"-?\d*\.?\d+", cell)]
-    if not others or (number.isdigit() and not any(cell.lstrip("-").isdigit() for cell in cells)):
-        return True
-    margin = (max(others) - min(others)) / 2
-    return not min(others) - margin <= float(number) <= max(others) + margin
+def _count_names(line: Line) -> int:
+    return len({cell for cell in line.cells if cell and not _UNIT.fullmatch(cell)})
 
 
-def _with_groups(header: Line, above: Line, shape: Shape) -> list[str]:
-    """Complete blank or repeated names with the group names in the row above."""
-    if above.row != header.row - 1 or above.filled <= {0} or _overhangs(above, header, shape):
-        return header.cells
-    groups: Iterable[str] = accumulate(above.cells, lambda group, cell: cell or group)
-    return [
-        f"{group} {cell}".strip() if cell and header.cells.count(cell) > 1 else cell or own
-        for cell, own, group in zip(header.cells, above.cells, groups, strict=True)
-    ]
+def _has_spaces(line: Line) -> bool:
+    return any(cell.startswith(" ") for cell in line.written[1:])
+
+
+def _is_wordier(line: Line, other: Line) -> bool:
+    phrases = (i for i in other.filled if " " in line.cells[i])
+    longer = sum(len(line.cells[i]) >= WORDIER * len(other.cells[i]) for i in phrases)
+    return longer > len(other.filled) / 2
+
+
+def _are_units(line: Line) -> bool:
+    units = sum(_UNIT.fullmatch(line.cells[i]) is not None for i in line.filled)
+    return units > len(line.filled) / 2 or units == len(line.filled) / 2 > 1

@@ -6,34 +6,58 @@ import numpy as np
 
 from robust_core.errors import InputError
 from robust_core.tables.grid import Grid, where
-from robust_core.tables.layout.shapes import Line, Shape
+from robust_core.tables.layout.header import Header
+from robust_core.tables.layout.shapes import Shape, lines_of
+from robust_core.tables.notes import Note
+from robust_core.tables.options import ReadOptions
 from robust_core.tables.values.cells import VALUES, Kind, kind_of
 from robust_core.wording import rows_named
 
 MAX_BROKEN_SHARE = 0.2
+_NAMES_ROWS = re.compile(
+    r"(?:.*[\W_])?(?:id|no|nr|num|number|index|row|name|order|sample|case|item|record|obs|#)\.?",
+    re.IGNORECASE,
+)
 
 
-def has_row_names(labels: list[str], shape: Shape, separator: str | None) -> bool:
-    """Whether the header skips a first column of row names, as R's write.table does."""
-    named = max((i + 1 for i, label in enumerate(labels) if label), default=0)
-    if not labels[0] or max(shape.core) != named:
-        return False
-    rows = [line for line in shape.sample if line.cells[named]]
-    names = [line.cells[0] for line in rows]
-    counted = all(name.isdecimal() for name in names)
-    if len(set(names)) < len(names) or not (counted or shape.kinds[0] is Kind.WORD):
-        return False
-    if separator != ",":
+def place_surplus_cells(
+    body: Grid, header: Header, shape: Shape, options: ReadOptions, notes: list[Note]
+) -> tuple[Grid, list[str]]:
+    """The rows and the labels, such that each cell is under its own."""
+    labels, named, commas = header.labels, body.usual_width, options.separator == ","
+    if header.row in body.ragged:
+        named = max(i + 1 for i, label in enumerate(labels) if label.strip() or not i)
+        shift = options.row_names
+        short = max(shape.core) == named and bool(labels[0].strip())
+        if short and shift is None and not (commas and _is_cut(shape)):
+            shift = _has_row_names(labels[0], shape, named)
+            unnamed = "first column holds the rows' names" if shift else "last column has none"
+            fact = f"The header is one name short, so the {unnamed}"
+            notes.append(Note(fact, "row_names", "for the other reading"))
+        if short and shift is not None:
+            return body, (["", *labels[:-1]] if shift else labels)
+    return (_mend_overflow(body, named, shape, notes) if commas else body), labels
+
+
+def _is_cut(shape: Shape) -> bool:
+    """Whether the cell too many in each row is rather the second half of "Lee, Kim" or of 12,5."""
+    texts = [",".join(line.written) for line in shape.sample]
+    if all(0 < text.count(", ") < text.count(",") for text in texts):
         return True
-    # With commas, the cell too many may instead be the second half of a name or of 12,5.
-    if counted:
-        return names[:2] in (["0", "1"], ["1", "2"])
-    endings = (",".join(line.cells[named - 1 : named + 1]) for line in rows)
-    halves = all(re.fullmatch(r"-?\d+,\d+", ending) for ending in endings)
-    return shape.kinds[named] in VALUES and not halves
+    counted = [line.cells[0] for line in shape.sample[:2]] in (["0", "1"], ["1", "2"])
+    return not counted and all("." not in text and re.search(r"\d,\d", text) for text in texts)
 
 
-def mend_overflow(body: Grid, named: int, shape: Shape, notes: list[str]) -> Grid:
+def _has_row_names(first_name: str, shape: Shape, last: int) -> bool:
+    """Whether the header skips a first column of row names, as R's write.table does."""
+    names = [line.cells[0] for line in shape.sample]
+    counted = all(name.isdecimal() for name in names)
+    distinct = len(set(names)) == len(names) and (counted or shape.kinds[0] is Kind.WORD)
+    full = all(line.cells[last] for line in shape.sample)
+    return distinct and full and not _NAMES_ROWS.fullmatch(first_name.strip())
+
+
+def _mend_overflow(body: Grid, named: int, shape: Shape, notes: list[Note]) -> Grid:
     """Rejoin the cells that an unquoted comma has cut, in rows longer than the `named` columns."""
     beyond = [where(column.is_valid()) for column in body.cells.columns[named:]]
     positions = np.unique(np.concatenate([np.empty(0, np.int64), *beyond]))
@@ -42,8 +66,8 @@ def mend_overflow(body: Grid, named: int, shape: Shape, notes: list[str]) -> Gri
     regular = body.drop(positions)
     kinds = (Shape.of(regular) if len(regular) else shape).kinds[:named]
     mended, broken = {}, {}
-    for line in Line.all_of(body.take(positions)):
-        cells = line.cells[: max(line.filled) + 1]
+    for line in lines_of(body, positions):
+        cells = line.written[: max(line.filled) + 1]
         if _fit(cells[:named], kinds) and not set(line.kinds[named:]) & set(VALUES):
             continue  # a remark beside the row
         if joined := _rejoined(cells, kinds):
@@ -57,10 +81,12 @@ def mend_overflow(body: Grid, named: int, shape: Shape, notes: list[str]) -> Gri
             "use another separator, or name every column."
         )
     if mended:
-        notes.append(f"A comma inside a cell is not a separator in {rows_named(list(mended))}.")
+        notes.append(
+            Note(f"A comma inside a cell is not a separator in {rows_named(list(mended))}")
+        )
     if broken:
         notes.append(
-            f"There are too many cells to tell which is which in {rows_named(list(broken))}."
+            Note(f"There are too many cells to tell which is which in {rows_named(list(broken))}")
         )
     changed = dict(sorted((mended | broken).items()))
     kept = body.drop(np.searchsorted(body.rows, list(changed)))
@@ -69,7 +95,7 @@ def mend_overflow(body: Grid, named: int, shape: Shape, notes: list[str]) -> Gri
 
 def _fit(cells: list[str], kinds: list[Kind]) -> bool:
     return all(
-        kind_of(cell) in (kind, Kind.BLANK, Kind.MISSING) or kind is Kind.BLANK
+        kind_of(cell.strip()) in (kind, Kind.BLANK, Kind.MISSING) or kind is Kind.BLANK
         for cell, kind in zip(cells, kinds, strict=False)
     )
 
@@ -80,9 +106,9 @@ def _rejoined(cells: list[str], kinds: list[Kind]) -> list[str] | None:
     readings = []
     for i, kind in enumerate(kinds):
         pieces = cells[i : i + surplus + 1]
-        if kind is Kind.WORD and kind_of(pieces[-1]) in VALUES:
+        if kind is Kind.WORD and kind_of(pieces[-1].strip()) in VALUES:
             continue  # "North,1" is not a label
-        reading = [*cells[:i], (", " if kind is Kind.WORD else ",").join(pieces)]
+        reading = [*cells[:i], ",".join(pieces)]
         reading += cells[i + surplus + 1 :]
         if _fit(reading, kinds):
             readings.append(reading)
@@ -92,4 +118,4 @@ def _rejoined(cells: list[str], kinds: list[Kind]) -> list[str] | None:
 def _as_one_stray(cells: list[str], kinds: list[Kind]) -> list[str]:
     """Keep the row, with all that is in doubt as one unreadable cell."""
     first = next((i for i, kind in enumerate(kinds) if kind in VALUES), 0)
-    return [*cells[:first], ", ".join(cells[first:])]
+    return [*cells[:first], ",".join(cells[first:])]

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import median
 
-from robust_core.tables.grid import Grid, spread
+import numpy as np
+
+from robust_core.arrays import Indices
+from robust_core.tables.grid import BLANKS, Grid, spread
 from robust_core.tables.values.cells import VALUES, Kind, kind_of
 
-MAX_SAMPLE_CELLS = 3_000
+MAX_SAMPLE_CELLS = 1_500
 MIN_SAMPLE_ROWS = 20
-_REMARK = re.compile(r"[#*†©_`(\[]|(?:source|note|total|end of)s?\b|.*(?::|\.$)", re.IGNORECASE)
+_PLAIN_NUMBER = re.compile(r"-?(?:\d*[.,])?\d+")
 
 
 @dataclass(frozen=True)
@@ -19,12 +22,12 @@ class Line:
     """One row of the grid, in Python."""
 
     row: int
-    cells: list[str]
+    written: list[str]
 
-    @classmethod
-    def all_of(cls, grid: Grid) -> list["Line"]:
-        """The lines of a small grid."""
-        return [cls(*pair) for pair in zip(grid.rows.tolist(), grid.lines(), strict=True)]
+    @cached_property
+    def cells(self) -> list[str]:
+        """The cells without the spaces around them."""
+        return [cell.strip(BLANKS) for cell in self.written]
 
     @cached_property
     def kinds(self) -> list[Kind]:
@@ -36,15 +39,34 @@ class Line:
         """The columns in which the line has anything."""
         return {column for column, cell in enumerate(self.cells) if cell}
 
+    @cached_property
+    def has_value(self) -> bool:
+        """Whether there is a number or a date anywhere in it."""
+        return any(kind in VALUES for kind in self.kinds)
+
+    @cached_property
+    def numbers(self) -> dict[int, float]:
+        """The plainly written numbers by column."""
+        plain = (i for i in sorted(self.filled) if _PLAIN_NUMBER.fullmatch(self.cells[i]))
+        return {i: float(self.cells[i].replace(",", ".")) for i in plain}
+
     @property
     def text(self) -> str:
         """The line as one would read it out."""
         return " ".join(filter(None, self.cells))
 
 
+def lines_of(grid: Grid, positions: Indices | slice) -> list[Line]:
+    """A few of the grid's rows."""
+    if isinstance(positions, slice):
+        positions = np.arange(*positions.indices(len(grid)))
+    few = grid.take(positions)
+    return [Line(*pair) for pair in zip(few.rows.tolist(), few.lines(), strict=True)]
+
+
 @dataclass(frozen=True)
 class Shape:
-    """The usual row of data."""
+    """The usual row of data, learnt from a sample of rows."""
 
     sample: list[Line]
     kinds: list[Kind]
@@ -55,39 +77,59 @@ class Shape:
         """The shape of the rows that make up most of the grid."""
         positions = spread(len(grid))
         wanted = max(MIN_SAMPLE_ROWS, MAX_SAMPLE_CELLS // grid.width)
-        lines = Line.all_of(grid.take(positions[:: 1 + len(positions) // (wanted + 1)]))
+        return cls.of_lines(lines_of(grid, positions[:: 1 + len(positions) // (wanted + 1)]))
+
+    @classmethod
+    def of_lines(cls, lines: list[Line]) -> "Shape":
+        """The shape of most of these lines, none of which is empty."""
         lines = [line for line in lines if not line.cells[0].startswith("# ")] or lines
-        lines = [line for line in lines if any(kind in VALUES for kind in line.kinds)] or lines
+        lines = [line for line in lines if line.has_value] or lines
         # The median cell's row, not the median row: metadata may have more rows than the table.
         usual = median(len(line.filled) for line in lines for _ in line.filled)
         lines = [line for line in lines if 2 * len(line.filled) > usual]
-        kinds = [_usual_kind([line.kinds[i] for line in lines]) for i in range(grid.width)]
+        kinds = [_usual_kind(kinds) for kinds in zip(*(line.kinds for line in lines), strict=True)]
         filled = Counter(column for line in lines for column in line.filled)
-        return cls(lines, kinds, {column for column, n in filled.items() if 2 * n >= len(lines)})
+        core = {column for column, count in filled.items() if 2 * count >= len(lines)}
+        return cls(lines, kinds, core or set(filled))
 
     @cached_property
     def value_columns(self) -> list[int]:
         """The columns of numbers and dates."""
         return [column for column, kind in enumerate(self.kinds) if kind in VALUES]
 
-    def column(self, column: int) -> list[str]:
-        """The sample's cells in one column."""
-        return [line.cells[column] for line in self.sample]
+    @cached_property
+    def label_columns(self) -> list[int]:
+        """The columns of words that most rows fill."""
+        return [column for column in sorted(self.core) if self.kinds[column] is Kind.WORD]
+
+    def others(self, line: Line, column: int) -> list[str]:
+        """The sample's cells in one column, apart from the line's own."""
+        return [other.cells[column] for other in self.sample if other.row != line.row]
 
     def values(self, line: Line) -> int:
         """How many of the line's cells are the value that their column calls for."""
         return sum(line.kinds[i] in (self.kinds[i], Kind.NUMBER) for i in self.value_columns)
 
-    def misfits(self, line: Line) -> int:
-        """How many of the line's cells are words, or the like, where values belong."""
+    def misfits(self, line: Line) -> list[str]:
+        """The line's words, or the like, where values belong."""
         silent = (Kind.BLANK, Kind.MISSING, Kind.NUMBER)
-        return sum(line.kinds[i] not in (self.kinds[i], *silent) for i in self.value_columns)
+        misfitting = (
+            i for i in self.value_columns if line.kinds[i] not in (self.kinds[i], *silent)
+        )
+        return [line.cells[i] for i in misfitting]
 
-    def has_known_label(self, line: Line) -> bool:
-        """Whether the line holds a category that other rows have too."""
-        labelled = (i for i in line.filled if self.kinds[i] is line.kinds[i] is Kind.WORD)
-        others = [other for other in self.sample if other.row != line.row]
-        return any(other.cells[i] == line.cells[i] for i in labelled for other in others)
+    def has_known_labels(self, line: Line) -> bool:
+        """Whether most of the line's labels are categories that other rows have too."""
+        labelled = [i for i in self.label_columns if line.kinds[i] is Kind.WORD]
+        known = sum(line.cells[i] in self.others(line, i) for i in labelled)
+        return known > len(labelled) / 2
+
+    def has_usual_labels(self, line: Line) -> bool:
+        """Whether the line's labels are written as others are: "n7" among "n12" and "n13"."""
+        return bool(self.label_columns) and all(
+            _pattern(line.cells[i]) in map(_pattern, self.others(line, i))
+            for i in self.label_columns
+        )
 
     def is_wide(self, line: Line) -> bool:
         """Whether the line stretches across the table, as titles and notes do not."""
@@ -95,47 +137,30 @@ class Shape:
         return 2 * len(line.filled & self.core) >= len(self.core) and beyond_first
 
     def is_data(self, line: Line) -> bool:
-        """Whether the line is plainly a row of data."""
-        misfits = self.misfits(line)
+        """Whether the line is a row of data, though it may have gaps and a few stray words."""
+        misfits = len(self.misfits(line))
         fits = self.values(line) > misfits or (not misfits and Kind.MISSING in line.kinds)
         return fits and self.is_wide(line)
 
+    def is_plain(self, line: Line) -> bool:
+        """Whether the line is a row of data without a stray word."""
+        return self.is_data(line) and not self.misfits(line)
+
     def is_heading(self, line: Line) -> bool:
         """Whether the line could be a row of names."""
-        return self.is_wide(line) and self.misfits(line) >= max(self.values(line), 1)
-
-    def _has_words(self, line: Line) -> bool:
-        return Kind.WORD in line.kinds or self.misfits(line) > 0
-
-    def is_remark(self, line: Line) -> bool:
-        """Whether a line at the table's edge is prose, and not a row whose values are missing."""
-        first, values = min(line.filled), self.values(line)
-        complete = values > max(self.misfits(line), len(self.value_columns) / 2)
-        if complete or len(self.core) <= 1 or not self._has_words(line):
-            return False
-        labels = [other.cells[first] for other in self.sample if other.row != line.row]
-        if line.kinds[first] in (Kind.NUMBER, Kind.DATE) or self.has_known_label(line):
-            return False
-        if _REMARK.match(line.cells[first]) and not _often_marked(labels):
-            return True
-        if self.kinds[first] is not Kind.WORD:
-            return not self.is_data(line)
-        wordy = _word_count(line.cells[first]) > 1 + max(map(_word_count, labels), default=0)
-        spills = self.misfits(line) > 0 and max(line.filled) > max(self.core) + 1
-        return spills or (wordy and not values)
+        return self.is_wide(line) and len(self.misfits(line)) >= max(self.values(line), 1)
 
 
-def _often_marked(labels: list[str]) -> bool:
-    """Whether labels such as "Acme Inc." or "10:30" make the marks of prose meaningless here."""
-    marked = [label for label in labels if _REMARK.match(label) and "total" not in label.lower()]
-    return len(marked) > len(labels) / 10
-
-
-def _word_count(text: str) -> int:
-    return len(text.split())
-
-
-def _usual_kind(kinds: list[Kind]) -> Kind:
+def _usual_kind(kinds: tuple[Kind, ...]) -> Kind:
     counts = Counter(kinds)
     usual = max((*VALUES, Kind.WORD), key=counts.__getitem__)
     return usual if counts[usual] else Kind.BLANK
+
+
+def _pattern(label: str) -> str:
+    """A label's runs of capitals, small letters and digits: "Depot 12" is "Aa 9"."""
+    classes = (
+        "A" if c.isupper() else "a" if c.isalpha() else "9" if c.isdigit() else c
+        for c in label[:60]
+    )
+    return re.sub(r"(.)\1+", r"\1", "".join(classes))

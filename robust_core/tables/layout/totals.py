@@ -1,11 +1,11 @@
 """Rows that summarise the others: totals, subtotals, means.
 
-Total is also a company, Max a name and Average a rating, so a label alone is not enough: the
-numbers have to add up, or the label has to stand where no row of data could have it.
+Total is also a company, Max a name and Average a rating, so a label is never enough. The numbers
+have to add up or, under the label of a total, lie far beyond those of the other rows.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from robust_core.arrays import Array, Indices
 from robust_core.tables.grid import Grid, mentions, where
-from robust_core.tables.layout.shapes import Line, Shape
+from robust_core.tables.layout.shapes import Line, Shape, lines_of
 from robust_core.tables.options import ReadOptions
 from robust_core.tables.values.cells import Kind
 from robust_core.tables.values.conventions import choose_decimal
@@ -23,11 +23,9 @@ from robust_core.tables.values.profiles import Profile
 
 Statistic = Callable[[Array], Any]
 
-_TOTAL = (
-    r"(?:sub-?|grand )?tota(?:l|ls|le|al|ux)|sum|summe|suma|somme|(?:ins)?gesamt|итого|合计|合計"
-)
 STATISTICS: dict[str, Statistic] = {
-    _TOTAL + "|.* total|all|overall": np.sum,
+    r"(?:.* |sub-?)?tota(?:l|ls|le|al|ux)|sum|summe|suma|somme|(?:ins)?gesamt|итого|всего|"
+    r"合计|合計|all|overall": np.sum,
     r"mean|average|avg|mittelwert|durchschnitt|moyenne|m[eé]dia|promedio|overall": np.mean,
     r"median": np.median,
     r"min\W*$|minimum": np.min,
@@ -40,102 +38,120 @@ LABEL_COLUMNS = 3  # a summary's label is in one of the first few columns
 MAX_SUBTOTALS = 2_000
 TOLERANCE = 0.005  # totals are often computed before the rows are rounded
 MIN_UNLABELLED_ROWS = 5  # with fewer, a row can be the sum of the others by chance: 1, 2, 3, 6
+MANY_ROWS = 10_000
+FAR = 2  # times the ninth decile; and a total is at least this fraction of the rows' sum
 
 
-def find_summaries(body: Grid, shape: Shape, options: ReadOptions) -> list[Line]:
-    """The rows of `body` that summarise others."""
-    return _Search(body, shape, options).summaries() if len(body) > 2 else []
+@np.errstate(over="ignore", invalid="ignore")
+def summaries(body: Grid, shape: Shape, options: ReadOptions) -> Indices:
+    """The positions of the rows that summarise others."""
+    search, end = _Search(body, shape, options), len(body)
+    if end <= 2:
+        return np.empty(0, int)
+    while end > 2 and search.statistics_named(end - 1):
+        end -= 1
+    subtotals = search.subtotals()
+    data = np.delete(np.arange(end), [at for at in subtotals if at < end])
+    found = [at for at in range(end, len(body)) if search.is_named_summary(at, data)]
+    if end == len(body) and search.is_unnamed_total(end - 1, data[:-1]):
+        found = [end - 1]
+    if np.sum in search.statistics_named(0) and search.agrees(0, data[1:], np.sum):
+        found.append(0)
+    return np.unique(np.array(found + subtotals, int))
 
 
 class _Search:
     def __init__(self, body: Grid, shape: Shape, options: ReadOptions) -> None:
         self.body, self.shape, self.options = body, shape, options
-        self.numbers = cache(self._numbers)  # most files are cleared by their first column
+        self.columns = [i for i in shape.value_columns if shape.kinds[i] is not Kind.DATE]
+        self.numbers = cache(self._numbers)
 
-    def summaries(self) -> list[Line]:
-        end = len(self.body)
-        while end > 2 and statistics_named(self._line(end - 1)):
-            end -= 1
-        subtotals = self._subtotals()
-        data = np.delete(np.arange(end), [at for at in subtotals if at < end])
-        closing = [at for at in range(end, len(self.body)) if self._closes(at, data)]
-        if end == len(self.body) and self._is_unlabelled_total(end - 1, data[:-1]):
-            closing = [end - 1]
-        if not subtotals and _is_total(self._line(0)) and self._agrees(0, data[1:], np.sum):
-            subtotals = [0]
-        return [self._line(at) for at in sorted({*subtotals, *closing})]
-
-    def _closes(self, at: int, data: Indices) -> bool:
+    def statistics_named(self, at: int) -> list[Statistic]:
+        """What the row's label may stand for, unless it is a category such as N or Average."""
         line = self._line(at)
-        if any(self._agrees(at, data, statistic) for statistic in statistics_named(line)):
-            return True
         column = min(line.filled)
         label = line.cells[column]
-        if self.shape.kinds[column] is not Kind.WORD:
-            return True
-        if label in (other.cells[column] for other in self.shape.sample if other.row < line.row):
-            return False
-        plain = re.fullmatch(rf"(?:{_TOTAL}|mean|average)\W*", label, re.IGNORECASE)
-        return bool(plain) or self._lacks_labels(line)
+        return [
+            statistic
+            for words, statistic in STATISTICS.items()
+            if re.search(rf"^(?:{words})(?:$|[\s:.(])", label, re.IGNORECASE)
+            and (statistic is np.sum or label not in self.shape.others(line, column))
+        ]
 
-    def _subtotals(self) -> list[int]:
+    def is_named_summary(self, at: int, data: Indices) -> bool:
+        return any(
+            self.agrees(at, data, statistic) or (statistic is np.sum and self._is_far(at, data))
+            for statistic in self.statistics_named(at)
+        )
+
+    def subtotals(self) -> list[int]:
         """Rows such as "North total" that add up the rows since the last of them."""
         pattern = b"|".join(SUBTOTAL_WORDS).decode()
-        candidates = sorted(
+        candidates = {
             at
             for cells in self.body.cells.columns[:LABEL_COLUMNS]
             if mentions(cells, SUBTOTAL_WORDS)
             for at in where(pc.match_substring_regex(cells, pattern)).tolist()
-        )
+        }
         found, start = [], 0
-        for at in candidates if len(candidates) < MAX_SUBTOTALS else []:
-            if at > start and self._agrees(at, np.arange(start, at), np.sum):
-                line = self._line(at)
-                # In official statistics a bare "Total" is one more level of a category.
-                if self._lacks_labels(line) or "Total" not in line.cells:
-                    found.append(at)
+        for at in sorted(candidates) if len(candidates) < MAX_SUBTOTALS else []:
+            # In official statistics a bare "Total" is one more level of a category.
+            level = "Total" in self._line(at).cells and not self._lacks_labels(at)
+            if not level and self.agrees(at, np.arange(start, at), np.sum):
+                found.append(at)
             start = at + 1
         return found
 
-    def _is_unlabelled_total(self, at: int, data: Indices) -> bool:
-        line = self._line(at)
-        filled = [i for i in self.shape.value_columns if i in line.filled]
-        if not filled or not all(self._matches(at, data, np.sum)):
+    def is_unnamed_total(self, at: int, data: Indices) -> bool:
+        if len(data) > MANY_ROWS and not self._is_large(at):
+            return False  # as in most files, and no whole column has been read for it
+        compared = self._compared(at, data)
+        if not compared or not all(_matches(np.sum, *pair) for pair in compared):
             return False
         # Small numbers of both signs add up to one of their own kind often enough.
-        towers = any(np.nanargmax(np.abs(self.numbers(i))) == at for i in filled)
-        unmistakable = towers and len(filled) > 1 and len(data) >= MIN_UNLABELLED_ROWS
-        return unmistakable or self._lacks_labels(line)
+        towers = any(abs(own) > np.abs(others).max() for own, others in compared)
+        unmistakable = towers and len(compared) > 1 and len(data) >= MIN_UNLABELLED_ROWS
+        return unmistakable or self._lacks_labels(at)
 
-    def _lacks_labels(self, line: Line) -> bool:
-        """Whether the line has no name, category or date where the other rows have one."""
-        others = [other for other in self.shape.sample if self.shape.is_data(other)]
-        labels = {i for i in self.shape.core if self.shape.kinds[i] in (Kind.WORD, Kind.DATE)}
-        empty = (labels | {min(self.shape.core)}) - line.filled
-        return any(sum(not other.cells[i] for other in others) <= len(others) / 4 for i in empty)
-
-    def _agrees(self, at: int, data: Indices, statistic: Statistic) -> bool:
+    def agrees(self, at: int, data: Indices, statistic: Statistic) -> bool:
         """Whether the row holds the `statistic` of the `data` in enough of its columns."""
-        matches = list(self._matches(at, data, statistic, skip_gaps=True))
+        matches = [_matches(statistic, *pair) for pair in self._compared(at, data)]
         # A sum hardly ever matches by chance, but some row is the largest in each column.
         return any(matches) and sum(matches) >= len(matches) / (2 if statistic is np.sum else 1)
 
-    def _matches(
-        self, at: int, data: Indices, statistic: Statistic, skip_gaps: bool = False
-    ) -> Iterator[bool]:
-        filled = self._line(at).filled
-        for column in (i for i in self.shape.value_columns if i in filled):
-            values = self.numbers(column)
-            known = values[data][~np.isnan(values[data])]
-            if len(known) > 1 and not np.isnan(values[at]):
-                with np.errstate(over="ignore", invalid="ignore"):
-                    error = abs(statistic(known) - values[at])
-                yield bool(error <= TOLERANCE * abs(values[at]) and np.any(known))
-            elif not skip_gaps:
-                yield False
+    def _is_far(self, at: int, data: Indices) -> bool:
+        """A total that no longer adds up, after an edit or a typing error, is still sum-sized."""
+        far = []
+        for own, others in self._compared(at, data):
+            high = float(np.quantile(np.abs(others), 0.9, method="lower"))
+            far.append(FAR * high < abs(own) > abs(others.clip(-high, high).sum() / FAR))
+        return any(far) and sum(far) >= len(far) / 2
+
+    def _is_large(self, at: int) -> bool:
+        """Whether some cell has more whole digits than any in the sample, as a long sum has."""
+        line = self._line(at)
+        return any(
+            _whole_digits(line.cells[i])
+            > max(map(_whole_digits, self.shape.others(line, i)), default=0)
+            for i in self.columns
+        )
+
+    def _lacks_labels(self, at: int) -> bool:
+        """Whether the row has no name, category or date where the other rows have one."""
+        line, core = self._line(at), self.shape.core
+        empty = ((core - set(self.columns)) | {min(core)}) - line.filled
+        others = (self.shape.others(line, column) for column in empty)
+        return any(cells.count("") <= len(cells) / 4 for cells in others)
+
+    def _compared(self, at: int, data: Indices) -> list[tuple[float, Array]]:
+        """In each column that has both, the row's number and those of the `data`."""
+        columns = map(self.numbers, self._line(at).filled.intersection(self.columns))
+        pairs = ((values[at], values[data]) for values in columns if not np.isnan(values[at]))
+        known = ((own, others[~np.isnan(others)]) for own, others in pairs)
+        return [(own, others) for own, others in known if len(others) > 1]
 
     def _line(self, at: int) -> Line:
-        return Line.all_of(self.body.take(np.array([at])))[0]
+        return lines_of(self.body, slice(at, at + 1))[0]
 
     def _numbers(self, column: int) -> Array:
         profile = Profile.of(self.body.cells[column], numeric=True)
@@ -143,15 +159,9 @@ class _Search:
         return parse_numbers(profile.cells, profile.style, decimal)
 
 
-def statistics_named(line: Line) -> list[Statistic]:
-    """The statistics that the line's label may stand for."""
-    label = line.cells[min(line.filled)]
-    return [
-        statistic
-        for words, statistic in STATISTICS.items()
-        if re.search(rf"^(?:{words})(?:$|[\s:.(])", label, re.IGNORECASE)
-    ]
+def _matches(statistic: Statistic, own: float, others: Array) -> bool:
+    return bool(abs(statistic(others) - own) <= TOLERANCE * abs(own) and others.any())
 
 
-def _is_total(line: Line) -> bool:
-    return np.sum in statistics_named(line)
+def _whole_digits(text: str) -> int:
+    return len(re.sub(r"[.,]\d*\D*$|\D", "", text))

@@ -1,6 +1,7 @@
 """What kind of thing a single cell holds."""
 
 import re
+from decimal import Decimal
 from enum import Enum, auto
 
 from robust_core.tables.values.dates import is_date
@@ -17,6 +18,7 @@ _MISSING_VALUE = re.compile(
     r"no data|not (?:available|applicable|recorded|measured)",
     re.IGNORECASE,
 )
+_PLAIN = re.compile(r"(-?[0-9]{1,30}(?:\.[0-9]{1,30})?)|\D+")  # most cells, known at a glance
 
 
 class Kind(Enum):
@@ -35,10 +37,10 @@ VALUES = (Kind.NUMBER, Kind.MEASURE, Kind.DATE)
 
 def text_of(value: object) -> str:
     """A stored value as text that the reader takes for just that value."""
-    if isinstance(value, float):
+    if isinstance(value, float | Decimal):
         text = str(value).removesuffix(".0")
         # A stored 1.234 is certain; as 1.2340 it cannot be mistaken for thousands.
-        return text + "0" if text[-4:-3] == "." and "e" not in text else text
+        return text + "0" if text[-4:-3] == "." and text[-3:].isdigit() else text
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
@@ -51,6 +53,8 @@ def kind_of(text: str) -> Kind:
     """The kind of a cell without spaces around it."""
     if not text:
         return Kind.BLANK
+    if plain := _PLAIN.fullmatch(text):
+        return Kind.NUMBER if plain[1] else Kind.MISSING if is_missing(text) else Kind.WORD
     if spelling := spelling_of(text):
         return Kind.MEASURE if spelling.unit[-1:].isalpha() else Kind.NUMBER
     if is_missing(text):

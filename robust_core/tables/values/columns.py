@@ -13,15 +13,21 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from robust_core.arrays import Indices
-from robust_core.tables.grid import in_parallel, pick_cells
+from robust_core.arrays import Array, Indices
+from robust_core.tables.grid import in_parallel, mentions, pick_cells
+from robust_core.tables.notes import Note
 from robust_core.tables.options import ReadOptions
-from robust_core.tables.table import AMBIGUOUS
 from robust_core.tables.values.categories import read_labels
 from robust_core.tables.values.cells import Kind, is_missing
-from robust_core.tables.values.conventions import choose_day_first, choose_decimal, two_way_day
-from robust_core.tables.values.dates import parse_dates, parse_day
-from robust_core.tables.values.numbers import NumberFormat, has_footnote, parse_numbers
+from robust_core.tables.values.conventions import choose_day_first, choose_decimal
+from robust_core.tables.values.date_formats import DateFormat
+from robust_core.tables.values.dates import both_readings, parse_dates
+from robust_core.tables.values.numbers import (
+    EXACT_IN_FLOATS,
+    NumberFormat,
+    has_footnote,
+    parse_numbers,
+)
 from robust_core.tables.values.profiles import Profile
 from robust_core.wording import MOST_LISTED, listed, quoted, some_of
 
@@ -33,9 +39,10 @@ class Column:
     """A column as it was read."""
 
     values: Any  # anything that a DataFrame takes as a column
-    remarks: list[str] = field(default_factory=list)  # each completes "In <column>, …"
+    remarks: list[Note] = field(default_factory=list)  # each completes "In <column>, …"
     stray: dict[int, str] = field(default_factory=dict)  # the unreadable texts by position
     format: NumberFormat | None = None  # only numbers have one
+    date_format: DateFormat | None = None
 
 
 class Columns(NamedTuple):
@@ -55,40 +62,39 @@ def read_columns(texts: Mapping[str, pa.ChunkedArray], options: ReadOptions) -> 
     decimal = options.decimal or choose_decimal(profiles.values(), options.separator)
     day_first = options.day_first
     if day_first is None:
-        day_first = choose_day_first(profiles.values(), decimal == "," or options.separator == ";")
+        day_first = choose_day_first(profiles.values())
     decided = replace(options, decimal=decimal, day_first=day_first)
 
     def read(name: str) -> Column:
-        as_written = name in options.text_columns
-        return (
-            Column(texts[name].to_pandas().array) if as_written else _read(profiles[name], decided)
-        )
+        if name in options.text_columns:
+            return Column(texts[name].to_pandas().array)
+        return _read(profiles[name], decided, ask_decimal=options.decimal is None)
 
     columns = in_parallel(read, list(texts), sum(map(len, texts.values())))
     return Columns(dict(zip(texts, columns, strict=True)), decided)
 
 
-def describe(columns: Mapping[str, Column], file_rows: Indices) -> list[str]:
+def describe(columns: Mapping[str, Column], file_rows: Indices) -> list[Note]:
     """One note for each remark, naming all the columns that it applies to."""
     names = defaultdict(list)
     for name, column in columns.items():
         for remark in column.remarks + _stray_remarks(column.stray, file_rows):
             names[remark].append(name)
-    return [f"In {some_of(applies)}, {remark}." for remark, applies in names.items()]
+    return [remark.after(f"In {some_of(applies)}, ") for remark, applies in names.items()]
 
 
-def _stray_remarks(stray: dict[int, str], file_rows: Indices) -> list[str]:
+def _stray_remarks(stray: dict[int, str], file_rows: Indices) -> list[Note]:
     first = islice(stray.items(), MOST_LISTED)
     cells = [f"{quoted(text)} in row {file_rows[position]}" for position, text in first]
     if len(stray) > MOST_LISTED:
         cells.append(f"{len(stray) - MOST_LISTED:,} more")
     verb = "counts" if len(stray) == 1 else "count"
-    return [f"{listed(cells)} cannot be read and {verb} as missing"] if stray else []
+    return [Note(f"{listed(cells)} cannot be read and {verb} as missing")] if stray else []
 
 
-def _read(profile: Profile, options: ReadOptions) -> Column:
+def _read(profile: Profile, options: ReadOptions, ask_decimal: bool) -> Column:
     if profile.kind is Kind.BLANK:
-        return Column(np.full(len(profile.cells), np.nan), ["there are no values"])
+        return Column(np.full(len(profile.cells), np.nan), [Note("there are no values")])
     if profile.kind is Kind.WORD:
         return _read_labels(profile)
     # With the usual spellings of "missing" out of the way, Arrow can convert the rest directly.
@@ -96,12 +102,14 @@ def _read(profile: Profile, options: ReadOptions) -> Column:
     cells = profile.cells
     if marks:
         cells = pc.if_else(pc.is_in(cells, pa.array(marks, cells.type)), None, cells)
-    read = _read_numbers if profile.kind is Kind.NUMBER else _read_dates
-    column = read(replace(profile, cells=cells), options)
+    if profile.kind is Kind.DATE:
+        column = _read_dates(replace(profile, cells=cells), options)
+    else:
+        column = _read_numbers(replace(profile, cells=cells), options, ask_decimal)
     column.stray, rarer_marks = _unread(cells, column.values)
     if spellings := sorted({*marks, *rarer_marks} - {""}):
         column.remarks.append(
-            f"missing values are written {some_of([quoted(m) for m in spellings])}"
+            Note(f"missing values are written {some_of([quoted(m) for m in spellings])}")
         )
     return column
 
@@ -118,60 +126,88 @@ def _unread(cells: pa.ChunkedArray, values: Any) -> tuple[dict[int, str], Collec
     return {position: text for position, text in pairs if text not in marks}, marks
 
 
-def _read_numbers(profile: Profile, options: ReadOptions) -> Column:
+def _read_numbers(profile: Profile, options: ReadOptions, ask_decimal: bool) -> Column:
     style, cells = profile.style, profile.cells
     decimal = style.decimal or options.decimal or "."
+    remarks = _number_remarks(profile, decimal, options.separator, ask_decimal)
+    column = Column(None, remarks, format=NumberFormat.like(profile.sample, style.unit, decimal))
+    whole = not any(re.search(r"\d[.,]\d", text) for text in profile.sample)
+    if whole and style.bare and not cells.null_count:
+        with suppress(pa.ArrowInvalid):
+            if not mentions(cells, [b"0x", b"0X"]):  # which Arrow would take for hexadecimal
+                return replace(column, values=cells.cast(pa.int64()).to_numpy())
     values = parse_numbers(cells, style, decimal)
-    if all(re.fullmatch(r"-?\d+", text) for text in profile.sample) and not np.isnan(values).any():
-        with suppress(pa.ArrowInvalid):  # from the text, since floats lose the 17th digit
-            values = cells.cast(pa.int64()).to_numpy()
-    remarks = _number_remarks(profile, decimal, options.separator)
-    return Column(values, remarks, format=NumberFormat.like(profile.sample, style.unit, decimal))
+    if whole and np.fmax.reduce(np.abs(values), initial=0) >= EXACT_IN_FLOATS:
+        values = _long_integers(cells, values)
+    return replace(column, values=values)
 
 
-def _number_remarks(profile: Profile, decimal: str, separator: str | None) -> list[str]:
+def _long_integers(cells: pa.ChunkedArray, values: Array) -> Any:
+    """From the text, if the numbers are all whole: floats would lose the last digits of IDs."""
+    for arrow, nullable in ((pa.int64(), pd.Int64Dtype()), (pa.uint64(), pd.UInt64Dtype())):
+        with suppress(pa.ArrowInvalid):
+            whole = pc.if_else(np.isnan(values), None, cells).cast(arrow)
+            return whole.to_pandas(types_mapper={arrow: nullable}.get).array
+    return values
+
+
+def _number_remarks(profile: Profile, decimal: str, separator: str | None, ask: bool) -> list[Note]:
     style, everything = profile.style, "\n".join(profile.sample)
     mark, other = ("comma", ".") if decimal == "," else ("point", ",")
     grouped = re.search(rf"\d[{other}]\d{{3}}\b", everything)
     remarks = []
-    settled = style.decimal or (decimal == "." and style.unit in _POINT_CURRENCIES)
+    settled = not ask or style.decimal or (decimal == "." and style.unit in _POINT_CURRENCIES)
     if style.two_way and not settled and (grouped or decimal == "," or separator == ";"):
         reading = style.two_way.replace(other, "").replace(",", ".")
-        remarks.append(
-            f"{style.two_way} {AMBIGUOUS} and is read as {reading}, with a decimal {mark}; "
-            f"set decimal to “{other}” for the other reading"
-        )
+        fact = f"{style.two_way} is ambiguous and is read as {reading}, with a decimal {mark}"
+        remarks.append(Note(fact, "decimal", f"to “{other}” for the other reading", doubt=True))
     elif grouped:
-        remarks.append(f"the decimal mark is a {mark} and “{other}” separates thousands")
+        remarks.append(Note(f"the decimal mark is a {mark} and “{other}” separates thousands"))
     elif decimal == "," and "," in everything:
-        remarks.append("the decimal mark is a comma")
+        remarks.append(Note("the decimal mark is a comma"))
     if style.unit:
-        remarks.append(f"numbers are read as written, without the {quoted(style.unit)}")
+        remarks.append(Note(f"numbers are read as written, without the {quoted(style.unit)}"))
     if any(map(has_footnote, profile.sample)):
-        remarks.append("footnote marks such as * after a number are ignored")
+        remarks.append(Note("footnote marks such as * after a number are ignored"))
     return remarks
 
 
 def _read_dates(profile: Profile, options: ReadOptions) -> Column:
-    moments, order = parse_dates(profile.cells, bool(options.day_first))
-    remark = "the cells are dates"
+    examples = [text for text in profile.sample if text]
+    slashed = options.separator != ";" and any("/" in text for text in examples)
+    likelier = not slashed if options.day_first is None else options.day_first
+    moments, order, two_way = parse_dates(profile.cells, likelier)
+    remark = Note("the cells are dates")
+    if order is None and two_way:
+        order = options.day_first
     if order is not None:
-        remark += f" with the {'day' if order else 'month'} first"
-    elif example := two_way_day(profile):
-        day = parse_day(example, bool(options.day_first))
-        remark = (
-            f"{example} {AMBIGUOUS} and is read as {day:%d %B %Y}; "
-            "set day_first for the other reading"
-        )
-    return Column(moments, [remark])
+        remark = Note(f"the cells are dates with the {'day' if order else 'month'} first")
+    elif two_way:
+        remark = _question(two_way)
+    day_first = options.day_first if order is None else order
+    return Column(moments, [remark], date_format=DateFormat(examples, day_first))
+
+
+def _question(example: str) -> Note:
+    by_day, by_month = (f"{day.day} {day:%B %Y}" for day in both_readings(example) or ())
+    return Note(
+        f"{example} is ambiguous: it may be {by_day} or {by_month}",
+        "day_first",
+        "to say which",
+        doubt=True,
+        readings={True: f"Day first: {by_day}", False: f"Month first: {by_month}"},
+    )
 
 
 def _read_labels(profile: Profile) -> Column:
     labels, merged = read_labels(profile.cells, profile.sample)
     remarks = []
     if profile.codes:
-        remarks.append("the digits are codes and stay text; set number_columns to read numbers")
+        fact = "the digits are codes and stay text"
+        remarks.append(Note(fact, "number_columns", "to read numbers"))
     if merged:
         pairs = [f"{quoted(rare)} as {quoted(common)}" for rare, common in merged.items()]
-        remarks.append(f"labels that differ only in case or spacing are one: {some_of(pairs)}")
+        remarks.append(
+            Note(f"labels that differ only in case or spacing are one: {some_of(pairs)}")
+        )
     return Column(labels.to_pandas().array, remarks)

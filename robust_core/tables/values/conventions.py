@@ -10,7 +10,7 @@ from robust_core.tables.values.cells import Kind
 from robust_core.tables.values.dates import days_of, parse_day, settled_order
 from robust_core.tables.values.profiles import Profile
 
-UNEVEN = 2  # how many times more uneven one reading's gaps must be for the other to win
+UNEVEN = 30  # how many times more uneven one reading's gaps must be for the other to win
 
 
 def choose_decimal(profiles: Collection[Profile], separator: str | None) -> str:
@@ -31,27 +31,15 @@ def _likelier_decimal(profile: Profile, separator: str | None) -> str:
     return "," if separator == ";" and thousands else "."
 
 
-def two_way_day(profile: Profile) -> str | None:
-    """A day in the column such as 01/02/2024, which depends on the order."""
-    readings = (
-        (day, parse_day(day, True), parse_day(day, False)) for day in days_of(profile.sample)
-    )
-    return next((day for day, one, other in readings if one and other and one != other), None)
-
-
-def choose_day_first(profiles: Collection[Profile], continental: bool) -> bool | None:
-    """Whether the day comes first; None if no date in the file leaves room for doubt."""
-    dated = [profile for profile in profiles if profile.kind is Kind.DATE]
-    if not any(two_way_day(profile) for profile in dated):
-        return None
+def choose_day_first(profiles: Collection[Profile]) -> bool | None:
+    """Whether the day comes first; None if nothing in the file says."""
+    dated = (profile for profile in profiles if profile.kind is Kind.DATE)
     days = [day for profile in dated for day in days_of(profile.sample)]
     if (order := settled_order(days)) is not None:
         return order
     # The firsts of the months over three years are not twelve days in each January.
     by_day, by_month = _unevenness(days, True), _unevenness(days, False)
-    if max(by_day, by_month) > UNEVEN * min(by_day, by_month):
-        return by_day < by_month
-    return continental or not any("/" in day for day in days)
+    return by_day < by_month if max(by_day, by_month) > UNEVEN * min(by_day, by_month) else None
 
 
 def _unevenness(days: list[str], day_first: bool) -> float:

@@ -37,6 +37,7 @@ _is_number = re.compile(NUMBER).match
 _is_bare = re.compile(
     r"-?[0-9]+(\.(?![0-9]{3}$)[0-9]+)?"
 ).fullmatch  # most cells, known at a glance
+_is_word = re.compile(r"\D*$|[^\W\d]{4}|[0-9]+-[0-9]").match  # or a date
 _is_unadorned = re.compile(r"[-+]?\d*[.,]?\d*([eE][-+]?\d+)?").fullmatch
 # Letters before a number make a code such as A12, unless they are a currency.
 _PREFIX = re.compile(
@@ -51,6 +52,7 @@ _SWAP = str.maketrans(",.", ".,")
 _SWAP_BYTES = bytes.maketrans(b",.", b".,")
 _HALF_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
 LONGEST_NUMBER = 100
+EXACT_IN_FLOATS = 2**53  # whole numbers from here up lose digits as floats
 
 
 class Spelling(NamedTuple):
@@ -78,7 +80,7 @@ def spelling_of(text: str) -> Spelling | None:
     """How `text` is written, or None if it is not a number."""
     if bare := _is_bare(text):
         return _POINTED if bare[1] else _WHOLE
-    if len(text) > LONGEST_NUMBER:
+    if len(text) > LONGEST_NUMBER or _is_word(text):
         return None
     text = _without_oddities(text)
     unit = ""
@@ -143,16 +145,16 @@ class NumberFormat(NamedTuple):
 def parse_numbers(cells: pa.ChunkedArray, style: NumberStyle, decimal: str) -> Array:
     """The cells' values, NaN where there is no finite number. `decimal` is the file's mark."""
     chunks = [_parse_chunk(chunk, style, style.decimal or decimal) for chunk in cells.chunks]
-    values = np.concatenate([np.empty(0), *chunks])
+    values = np.require(pa.chunked_array(chunks, pa.float64()).to_numpy(), requirements="W")
     values[np.isinf(values)] = np.nan
     return values
 
 
-def _parse_chunk(cells: pa.Array, style: NumberStyle, decimal: str) -> Array:
+def _parse_chunk(cells: pa.Array, style: NumberStyle, decimal: str) -> pa.Array:
     """Chunk by chunk, so that one odd cell sends only its neighbours down the slower road."""
     if style.bare:
         with suppress(pa.ArrowInvalid):
-            return _to_floats(_with_point(cells, decimal))
+            return _with_point(cells, decimal).cast(pa.float64())
     values = _parse_spelt(cells, style.unit, decimal)
     failed = np.flatnonzero(np.isnan(values) & cells.is_valid().to_numpy(zero_copy_only=False))
     if len(failed):
@@ -163,7 +165,7 @@ def _parse_chunk(cells: pa.Array, style: NumberStyle, decimal: str) -> Array:
             _parse_spelt(texts, style.unit, m) for m in (decimal, decimal.translate(_SWAP))
         )
         values[failed] = np.where(np.isnan(own), other, own)[slips.indices.to_numpy()]
-    return values
+    return pa.array(values)
 
 
 def _parse_spelt(cells: pa.Array, unit: str, decimal: str) -> Array:
@@ -179,7 +181,7 @@ def _parse_spelt(cells: pa.Array, unit: str, decimal: str) -> Array:
         if mark.encode() in written:
             digits = pc.replace_substring(digits, mark, "")
     values = np.full(len(cells), np.nan)
-    values[where(valid)] = signs * _to_floats(digits)
+    values[where(valid)] = signs * digits.cast(pa.float64()).to_numpy()
     return values
 
 
@@ -191,7 +193,3 @@ def _with_point(cells: pa.Array, decimal: str) -> pa.Array:
     validity, offsets, _ = cells.buffers()
     swapped = pa.py_buffer(characters(cells).translate(_SWAP_BYTES))
     return pa.Array.from_buffers(cells.type, len(cells), [validity, offsets, swapped])
-
-
-def _to_floats(cells: pa.Array) -> Array:
-    return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)

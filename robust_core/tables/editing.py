@@ -1,0 +1,93 @@
+"""New values among a table's cells, each in the type or the spelling of its column."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pandas.api.types import is_bool_dtype, is_integer_dtype
+
+from robust_core.tables.table import Table
+from robust_core.tables.values.numbers import EXACT_IN_FLOATS
+
+Corrections = Mapping[str, Mapping[int, Any]]  # by column, then by position; None blanks a cell
+
+
+def corrected_cells(table: Table, corrections: Corrections) -> pd.DataFrame:
+    """The cells as they came, but for the corrections."""
+    cells = table.original()
+    for column, values in corrections.items():
+        old = cells[column]
+        if isinstance(old.dtype, pd.StringDtype):
+            values = {at: spelt(table, column, new, old.iloc[at]) for at, new in values.items()}
+        cells[column] = with_values(old, values)
+    return cells
+
+
+def corrected_frame(table: Table, corrections: Corrections) -> pd.DataFrame:
+    """The same for computing with: a file's numbers and dates are read, and no label is tidied."""
+    if table.layout is None:
+        return corrected_cells(table, corrections)
+    frame = table.frame.copy()
+    for column, written in table.layout.texts().items():
+        if isinstance(frame[column].dtype, pd.StringDtype) or column in table.unsettled:
+            frame[column] = written.to_pandas().where(frame[column].notna())
+    for column, values in corrections.items():
+        frame[column] = with_values(frame[column], values)
+    return frame
+
+
+def spelt(table: Table, column: str, value: Any, old: Any = None) -> str | None:
+    """A new value as the column's text has its others."""
+    if value is None or isinstance(value, str):
+        return value
+    if column in table.date_formats:
+        return table.date_formats[column].write(value, old if isinstance(old, str) else None)
+    return table.format_of(column).write(value)
+
+
+def with_values(cells: pd.Series, values: Mapping[int, Any]) -> pd.Series:
+    """A copy with new values, in the narrowest type that changes neither them nor the others."""
+    if isinstance(cells.dtype, pd.CategoricalDtype) or is_bool_dtype(cells):
+        levels = {str(level): level for level in cells.dropna().unique()}
+        values = {at: levels.get(new, new) for at, new in values.items()}
+    for wider in _widenings(cells, list(values.values())):
+        with suppress(TypeError, ValueError, OverflowError, pa.ArrowException):
+            stored = [_stored(new, wider.dtype) for new in values.values()]
+            for at, new in zip(values, stored, strict=True):
+                wider.iloc[at] = new
+            held = wider.iloc[list(values)].tolist()
+            if all(new is None or new == was for new, was in zip(stored, held, strict=True)):
+                return wider
+    raise AssertionError("A column of objects holds anything.")
+
+
+def _widenings(cells: pd.Series, new: list[Any]) -> Iterator[pd.Series]:
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        yield cells.cat.add_categories(list(set(new) - {None, *cells.cat.categories})).copy()
+    if None in new and cells.dtype.kind in "iub":
+        yield cells.convert_dtypes().copy()  # NumPy's integers have no blank
+    yield cells.copy()
+    if is_integer_dtype(cells) and not cells.abs().ge(EXACT_IN_FLOATS).any():
+        yield from (
+            cells.astype(kind)
+            for kind in ("int64", "float64")
+            if kind == "float64" or not cells.hasnans
+        )
+    if cells.dtype.kind == "M" and isinstance(cells.dtype, np.dtype | pd.DatetimeTZDtype):
+        yield cells.dt.as_unit("us")
+    yield cells.astype(object)
+
+
+def _stored(value: Any, dtype: Any) -> Any:
+    arrow = getattr(dtype, "pyarrow_dtype", pa.null())
+    if isinstance(value, float | int) and pa.types.is_decimal(arrow):
+        return Decimal(repr(value))
+    if isinstance(value, float | int) and dtype.kind == "f":
+        return getattr(dtype, "numpy_dtype", dtype).type(value)
+    if isinstance(value, pd.Timestamp) and pa.types.is_date(arrow) and value == value.normalize():
+        return value.date()
+    return value
