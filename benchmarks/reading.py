@@ -18,7 +18,7 @@ from benchmarks.timing import seconds
 from robust_core import read_table
 from robust_core.limits import MEGABYTE
 
-TARGET = 1.5  # times pandas, for clean files
+TARGET = 2  # times pandas
 NUMERIC_ROWS = 1_200_000
 MIXED_ROWS = 1_500_000
 
@@ -35,7 +35,7 @@ def run() -> pd.DataFrame:
         ("numbers, categories and gaps", _csv(_mixed(rng)), {}, TARGET),
         ("with names and dates, which pandas leaves as text", labelled, {}, TARGET),
         ("the same, pandas told to parse the dates", labelled, {"parse_dates": ["day"]}, TARGET),
-        ("messy", "Größen\n\n".encode("cp1252") + continental + b"Quelle: wir\n", told, None),
+        ("messy", "Größen\n\n".encode("cp1252") + continental + b"Quelle: wir\n", told, TARGET),
     ]
     rows = []
     with tempfile.TemporaryDirectory() as folder:

@@ -14,10 +14,10 @@ _WIDTH = 280
 
 
 def download_menu(diagnosis: Diagnosis, review: Review) -> None:
-    menu = st.popover("Download", icon=":material/download:", key="downloads", on_change="rerun")
-    if not menu.open:  # finding out what can be made takes a moment on a large table
-        return
-    with menu, st.container(width=_WIDTH, gap="xsmall"):
+    with (
+        st.popover("Download", icon=":material/download:"),
+        st.container(width=_WIDTH, gap="xsmall"),
+    ):
         st.markdown(still_flagged(diagnosis))
         exclude_flagged_button(diagnosis, review, "exclude_before_download")
         offers = workspace().memo(

@@ -4,9 +4,10 @@ import re
 
 import pandas as pd
 
+from robust_core.tables.grid import as_arrow, mentions
 from robust_core.tables.values.numbers import spelling_of
 
-_FORMULA_START = r"\s*(?:[-+=].*[^\s=+/-]|@.*[(|!])"
+_FORMULA_START = r"(?s)\s*(?:[-+=].*[^\s=+/-]|@.*[(|!])"
 _PLAIN_NUMBER = r"-[0-9.,]+"
 _CALL_OR_LINK = re.compile(r"[^\W\d][\w.]*\s*\(|[|!\[]")
 _NO_OPERATOR_BETWEEN = re.compile(r"\s*[-+][\d(][\d().,]* +[\w(]")  # +49 151 234, -5 to 10
@@ -14,7 +15,8 @@ _NO_OPERATOR_BETWEEN = re.compile(r"\s*[-+][\d(][\d().,]* +[\w(]")  # +49 151 23
 
 def would_run(texts: pd.Series) -> pd.Series:
     """Whether a spreadsheet would take each cell for a formula."""
-    suspects = texts[texts.str.match(f"(?s){_FORMULA_START}")]
+    signed = texts if mentions(as_arrow(texts), [b"=", b"+", b"-", b"@"]) else texts[:0]
+    suspects = signed[signed.str.match(_FORMULA_START)]
     suspects = suspects[~suspects.str.fullmatch(_PLAIN_NUMBER)]
     return texts.isin([text for text in suspects.unique() if not _is_harmless(text)])
 

@@ -58,15 +58,12 @@ def cleaned_xlsx(diagnosis: Diagnosis) -> bytes:
 
 def check_fits_sheet(diagnosis: Diagnosis) -> None:
     """Refuse a table that Excel would cut short."""
-    log = change_log(diagnosis)
-    cells = cleaned_cells(diagnosis)
-    if max(len(cells), len(log)) > SHEET_ROWS:
+    table, cells = diagnosis.table, cleaned_cells(diagnosis)
+    if max(len(cells), len(log := change_log(diagnosis))) > SHEET_ROWS:
         raise InputError(f"An Excel sheet holds {SHEET_ROWS:,} rows. Take the table as CSV.")
-    header = pd.Series(headings(diagnosis.table), dtype="str")
-    texts = (
-        column for part in (cells, log) for _, column in part.items() if column.dtype.kind in "OU"
-    )
-    if any(as_texts(column).str.len().max() > CELL_CHARACTERS for column in (header, *texts)):
+    columns = [pd.Series(headings(table)), log["old"], *(cells[name] for name in cells)]
+    texts = (as_texts(column) for column in columns if column.dtype.kind in "OU")
+    if any(column.str.len().max() > CELL_CHARACTERS for column in texts):
         raise InputError(
             f"An Excel cell holds {CELL_CHARACTERS:,} characters. Take the table as CSV."
         )
@@ -99,9 +96,13 @@ def _numbers(texts: pd.Series, values: pd.Series | None, decimal: str) -> Iterab
     """All as numbers that show as the texts do, or all as text: a mixture would add up wrongly."""
     if values is None or not fit_in_excel(texts[values.notna()], values.dropna()):
         return ((text, "@") for text in texts.tolist())
+    # Only zeros tell one format from another, so a column has few distinct patterns.
+    patterns = texts.str.replace("[1-9]", "1", regex=True)
+    codes = patterns.map({text: number_format(text, decimal) for text in patterns.unique()})
+    numbers = values.to_numpy(float, na_value=np.nan).tolist()
     return (
-        (text, "@") if pd.isna(value) else (Exact(value), number_format(text, decimal))
-        for text, value in zip(texts.tolist(), values.tolist(), strict=True)
+        (text, "@") if math.isnan(value) else (Exact(value), code)
+        for text, value, code in zip(texts.tolist(), numbers, codes.tolist(), strict=True)
     )
 
 

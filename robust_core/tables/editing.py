@@ -57,12 +57,13 @@ def with_values(cells: pd.Series, values: Mapping[int, Any]) -> pd.Series:
     for wider in _widenings(cells, list(values.values())):
         with suppress(TypeError, ValueError, OverflowError, pa.ArrowException):
             stored = [_stored(new, wider.dtype) for new in values.values()]
-            for at, new in zip(values, stored, strict=True):
-                wider.iloc[at] = new
+            wider.iloc[list(values)] = pd.array(stored, wider.dtype)
             held = wider.iloc[list(values)].tolist()
             if all(new is None or new == was for new, was in zip(stored, held, strict=True)):
                 return wider
-    raise AssertionError("A column of objects holds anything.")
+    objects = cells.to_numpy(object, copy=True)
+    objects[list(values)] = list(values.values())
+    return pd.Series(objects, cells.index, object, cells.name)
 
 
 def _widenings(cells: pd.Series, new: list[Any]) -> Iterator[pd.Series]:
@@ -72,14 +73,9 @@ def _widenings(cells: pd.Series, new: list[Any]) -> Iterator[pd.Series]:
         yield cells.convert_dtypes().copy()  # NumPy's integers have no blank
     yield cells.copy()
     if is_integer_dtype(cells) and not cells.abs().ge(EXACT_IN_FLOATS).any():
-        yield from (
-            cells.astype(kind)
-            for kind in ("int64", "float64")
-            if kind == "float64" or not cells.hasnans
-        )
+        yield cells.astype(float)
     if cells.dtype.kind == "M" and isinstance(cells.dtype, np.dtype | pd.DatetimeTZDtype):
         yield cells.dt.as_unit("us")
-    yield cells.astype(object)
 
 
 def _stored(value: Any, dtype: Any) -> Any:

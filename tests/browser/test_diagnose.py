@@ -21,10 +21,17 @@ def assert_page_is_whole(visitor):
     assert visitor.page.get_by_test_id("stAlertContentError").count() == 0
 
 
+def open_downloads(visitor):
+    visitor.page.get_by_test_id("stPopoverButton").filter(has_text="Download").click()
+    menu = visitor.page.get_by_test_id("stPopoverBody")
+    menu.get_by_role("button", name="Report").wait_for()
+    return menu
+
+
 def download(visitor, label):
     button = visitor.page.get_by_role("button", name=label)
     if not button.is_visible():
-        visitor.page.get_by_test_id("stPopoverButton").filter(has_text="Download").click()
+        open_downloads(visitor)
     with visitor.page.expect_download() as event:
         button.click()
     return event.value.path().read_bytes()
@@ -127,6 +134,55 @@ def test_the_deliveries_job_from_upload_to_downloads(visitor, tmp_path):
     report.goto((tmp_path / "report.html").as_uri())
     report.locator(".js-plotly-plot .point").first.wait_for()
     assert verdict in report.inner_text("body")
+
+
+def test_flagged_rows_leave_the_file_only_on_a_click(visitor):
+    visitor.open()
+    visitor.upload(DELIVERIES)
+    menu = open_downloads(visitor)
+    assert "9 flagged rows are still in the table" in menu.inner_text()
+    assert download(visitor, "Your file, corrected") == DELIVERIES.read_bytes()
+    menu.get_by_role("button", name="Exclude 9 flagged rows").first.click()
+    visitor.settle()
+    assert "No flagged row" in menu.inner_text()
+    assert len(download(visitor, "Your file, corrected").splitlines()) == 151 - 9
+
+
+def test_a_refused_download_says_why_and_the_others_work(visitor, tmp_path):
+    pd.read_csv(STARS).to_excel(tmp_path / "stars.ods", index=False, engine="odf")
+    visitor.open()
+    visitor.upload(tmp_path / "stars.ods")
+    visitor.press("Exclude 4 flagged rows")
+    menu = open_downloads(visitor)
+    assert "only xlsx" in menu.inner_text()
+    assert menu.get_by_role("button", name="Your file, corrected").is_disabled()
+    assert len(pd.read_excel(io.BytesIO(download(visitor, "Cleaned table (Excel)")))) == 43
+
+
+def test_the_app_asks_which_comes_first_and_keeps_the_work(visitor, tmp_path):
+    days = [f"{1 + 5 * i % 12:02}/{1 + i % 4:02}/2024" for i in range(47)]
+    pd.read_csv(STARS).assign(day=days).to_csv(tmp_path / "days.csv", index=False)
+    visitor.open()
+    visitor.upload(tmp_path / "days.csv")
+    assert "Month first: 2 June 2024" in visitor.text()
+    visitor.press("Remove day")
+    visitor.press("Exclude 4 flagged rows")
+    visitor.choose("Features", "day")
+    visitor.page.keyboard.press("Escape")
+    visitor.press("Day first: 6 February 2024")
+    script = download(visitor, "Python script").decode()
+    assert "day_first=True" in script
+    assert script.count("'exclude'") == 4
+
+
+def test_stacked_tables_are_chosen_like_sheets(visitor, tmp_path):
+    (tmp_path / "two.csv").write_text(f"{STARS.read_text()}\nMarch\n{DELIVERIES.read_text()}")
+    visitor.open()
+    visitor.upload(tmp_path / "two.csv")
+    visitor.page.get_by_text("47 rows, 2 columns from “table 1”, one of 2").click()
+    visitor.choose("Sheet or table", "table 2")
+    visitor.press("Read again")
+    assert "150 rows" in visitor.text()
 
 
 def test_an_unreadable_file_is_explained_and_the_data_stays(visitor, tmp_path):

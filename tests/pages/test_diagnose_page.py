@@ -86,16 +86,16 @@ def test_the_search_is_proved_optimal_for_the_stars(open_page):
     assert any("proved optimal" in caption.value for caption in open_page("diagnose").caption)
 
 
-def test_an_ambiguous_date_is_pointed_out_until_it_is_settled(open_page, paste):
+def test_an_ambiguous_date_is_asked_about_until_it_is_settled(open_page, paste):
     days = [f"0{day}/0{month}/2024" for day in (1, 2, 3) for month in (1, 2, 3)]
     app = paste(
         open_page("diagnose"), pd.DataFrame({"day": days, "y": [3, 9, 4, 1, 8, 2, 7, 5, 6]})
     )
-    assert "ambiguous" in app.warning[0].value
-    assert "set “Dates”" in app.warning[0].value
+    assert "the day or the month" in app.subheader[0].value
+    assert not app.get("plotly_chart")
     next(box for box in app.selectbox if box.label == "Dates").set_value(True)
     press(app, "Read again")
-    assert not app.warning
+    assert app.get("plotly_chart")
     assert app.session_state["workspace"].dataset.table.frame["day"][1] == pd.Timestamp(2024, 2, 1)
 
 

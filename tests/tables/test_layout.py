@@ -210,6 +210,8 @@ def test_odd_rows_of_data_are_kept(kind, position):
         ("weight\n1,5\n2,25\n3\n", ["weight"], 3),
         ("net weight\n1.5\n2.25\n", ["net weight"], 2),
         ("Title\nn kg\n37,703 297.9\n52,412 296.9\n3,602 303.7\n", ["n", "kg"], 3),
+        ("x,y\nscore,score\n1,2\n3,5\n4,1\n", ["x", "y"], 3),
+        ("x,y\npending,pending\n1,2\n3,5\n4,1\n", ["x", "y"], 4),
         ("y,week\ny,0\nn,2\ny,4\n", ["y", "week"], 3),
         (",1,2,3,4\nA,3,1,2,5\nB,1,4,4,2\nC,2,2,3,1\n", ["0", "1", "2", "3", "4"], 3),
         ("Plate 1\n,1,2,3,4\nA,310,120,,\nB,150,480,,\n", ["0", "1", "2", "3", "4"], 2),

@@ -8,10 +8,10 @@ from typing import Any
 from zipfile import ZipFile
 
 import numpy as np
-import pandas as pd
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell, MergedCell
 from openpyxl.comments import Comment
 from openpyxl.styles import PatternFill
+from pandas.api.types import infer_dtype
 
 from robust_core.diagnosis.decisions import Edits
 from robust_core.errors import InputError
@@ -84,13 +84,11 @@ def _corrections(
         return found
     stored, excluded = table.original(), edits.excluded
     for name, values in edits.values.items():
+        # Dates that are kept as text stay text, and Excel has no room for a long ID.
+        text_dates = name in table.date_formats and infer_dtype(stored[name]) == "string"
         for at, value in values.items():
             old = stored[name].iloc[at]
-            # Dates that are kept as text stay text, and Excel has no room for a long ID.
-            as_text_date = isinstance(value, pd.Timestamp) and isinstance(
-                stored[name].dropna().iloc[0], str
-            )
-            if as_text_date or (isinstance(value, int) and abs(value) >= 10**EXCEL_DIGITS):
+            if text_dates or (isinstance(value, int) and abs(value) >= 10**EXCEL_DIGITS):
                 value = spelt(table, name, value, old)
             if not excluded[at]:
                 place = int(table.file_rows[at]), origin.layout.columns[name] + 1

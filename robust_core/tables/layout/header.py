@@ -27,6 +27,7 @@ _UNIT = re.compile(
     r"text|str(?:ing)?|number|numeric|int(?:eger)?|float|double",
     re.IGNORECASE,
 )
+_STATUS = re.compile(r"[<>≤≥]|(?:pending|tb[acd]|err|error|fail|failed)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -197,11 +198,9 @@ class _Head:
             return True
         if shape.values(line):
             return False
-        if not line.cells[min(shape.label_columns or shape.core)]:
-            return True
-        # A status such as "pending" or "<LOD" stands in each cell alike, or under a usual label.
         phrases = sum(" " in word for word in set(words)) > 1
-        return phrases or not (len(set(words)) == 1 or shape.has_usual_labels(line))
+        labelled = shape.has_usual_labels(line) or (len(words) == 1 < len(line.filled))
+        return not any(map(_STATUS.match, words)) and (phrases or not labelled)
 
 
 def _count_names(line: Line) -> int:
