@@ -36,11 +36,8 @@ def diagnose_file(arguments: argparse.Namespace, outputs: dict[Path, str]) -> No
         arguments.out.mkdir(parents=True, exist_ok=True)
     write_all(contents)
     if printed is None:
-        print(
-            summarise(diagnosis),
-            *written(diagnosis, {path: outputs[path] for path in contents}),
-            sep="\n",
-        )
+        made = {path: outputs[path] for path in contents}
+        print(summarise(diagnosis), *written(diagnosis, made), sep="\n")
     else:
         sys.stdout.buffer.write(printed)
     if any(is_named(path, arguments) for path in refusals):

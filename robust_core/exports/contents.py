@@ -66,6 +66,8 @@ def _skipped_rows(table: Table) -> list[pd.DataFrame]:
     for reason, rows in table.layout.skipped.items() if table.layout else ():
         cells = (column.cast(pa.string()).fill_null("") for column in rows.cells.columns)
         text = pc.utf8_trim(pc.binary_join_element_wise(*cells, " | "), " |").to_pandas()
-        part = pd.DataFrame({"file_row": rows.rows, "action": SKIP, "old": text, "reason": reason})
+        part = pd.DataFrame(
+            {"file_row": rows.rows, "action": SKIP, "old": text, "reason": reason.capitalize()}
+        )
         parts.append(part.assign(name="row " + part["file_row"].astype(str)))
     return parts

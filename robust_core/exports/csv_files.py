@@ -1,6 +1,5 @@
 """The tables as CSV files that are safe to open in a spreadsheet."""
 
-from collections.abc import Iterator
 
 import pandas as pd
 
@@ -33,37 +32,33 @@ def annotated_csv(diagnosis: Diagnosis) -> bytes:
 
 def change_log_csv(diagnosis: Diagnosis) -> bytes:
     """All that separates the cleaned CSV file from the user's own, and the rows that were kept."""
-    log = in_file_order([change_log(diagnosis, as_written=True), *guarded_cells(diagnosis)])
+    log = in_file_order([change_log(diagnosis, as_written=True), guarded_cells(diagnosis)])
     return _to_csv(log, diagnosis.table.options)
 
 
-def guarded_cells(diagnosis: Diagnosis) -> Iterator[pd.DataFrame]:
+def guarded_cells(diagnosis: Diagnosis) -> pd.DataFrame:
     """The log's lines for the cells that get an apostrophe."""
     table, cells = diagnosis.table, cleaned_cells(diagnosis)
-    header = pd.Series(headings(table), cells.columns, "str")
-    if len(old := header[would_run(header)]):
-        place = {"file_row": table.options.header_row or 0, "name": "header", "column": old.index}
-        yield pd.DataFrame(place | {"old": old, "new": "'" + old}).assign(
-            action=GUARD, reason=_GUARD_REASON
-        )
-    for column in cells.select_dtypes(exclude=["number", "bool"]):
+    header = pd.DataFrame({"column": cells.columns, "old": pd.array(headings(table), "str")})
+    parts = [header[would_run(header["old"])].assign(file_row=table.options.header_row or 0)]
+    for column in _text_columns(cells):
         texts = as_texts(cells[column])
-        if len(old := texts[would_run(texts)]):
-            place = {
-                "file_row": table.file_rows[old.index],
-                "name": diagnosis.row_names.array[old.index],
-                "column": column,
-            }
-            yield pd.DataFrame(place | {"old": old, "new": "'" + old}).assign(
-                action=GUARD, reason=_GUARD_REASON
-            )
+        found = texts[would_run(texts)].to_frame("old").assign(column=column)
+        names = diagnosis.row_names.array[found.index]
+        parts.append(found.assign(file_row=table.file_rows[found.index], name=names))
+    guarded = pd.concat(parts)
+    return guarded.assign(action=GUARD, new="'" + guarded["old"], reason=_GUARD_REASON)
+
+
+def _text_columns(cells: pd.DataFrame) -> list[str]:
+    return [name for name in cells if cells[name].dtype.kind not in "iufb"]
 
 
 def _to_csv(cells: pd.DataFrame, options: ReadOptions, header: list[str] | None = None) -> bytes:
     """Commas separate the cells, unless the file they came from had semicolons."""
     separator, decimal = (";", options.decimal or ".") if options.separator == ";" else (",", ".")
     texts = {name: as_texts(column, decimal) for name, column in cells.items()}
-    texts |= {name: inert(texts[name]) for name in cells if cells[name].dtype.kind not in "iufb"}
+    texts |= {name: inert(texts[name]) for name in _text_columns(cells)}
     names = inert(pd.Series(header or cells.columns, dtype="str")).tolist()
     text = pd.DataFrame(texts).to_csv(
         index=False, sep=separator, header=names, lineterminator="\r\n"

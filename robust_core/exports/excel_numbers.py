@@ -7,6 +7,7 @@ import pandas as pd
 from robust_core.tables.values.numbers import GROUP_MARKS, MINUS_SIGNS
 
 EXCEL_DIGITS = 15
+MOST_DECIMALS = 30
 GENERAL_CHARACTERS = 10  # the General format rounds longer numbers, or gives them an exponent
 _CODE = r"^[^0-9.,]*0[0-9]|^\s*\+[0-9 ]+$|^\s*[0-9]+[eE][0-9]+\s*$"  # 02134, +4915…, 2E11
 _PARTS = re.compile(
@@ -57,18 +58,12 @@ def number_format(text: str, decimal: str) -> str:
     parts = _PARTS.fullmatch(text if decimal == "." else text.translate(str.maketrans(",.", ".,")))
     if parts is None:
         return "General"
-    decimals, whole = parts["decimals"] or "", parts["whole"]
-    code = ("0" if whole.isdecimal() or not whole else "#,##0") + (
-        "." + "0" * min(len(decimals), 30)
-    ) * bool(decimals)
+    whole, decimals = parts["whole"] or "0", (parts["decimals"] or "")[:MOST_DECIMALS]
+    code = ("0" if whole.isdecimal() else "#,##0") + f".{'0' * len(decimals)}".rstrip(".")
+    short = len(whole + decimals) < GENERAL_CHARACTERS and not decimals.startswith("0000")
     if parts["exponent"]:
         code += "E+00"
-    elif (
-        code[0] == "0"
-        and decimals[-1:] != "0"
-        and len(whole + decimals) < GENERAL_CHARACTERS
-        and not decimals.startswith("0000")
-    ):
+    elif whole.isdecimal() and short and not decimals.endswith("0"):
         code = "General"
     prefix, suffix = text[: parts.end("prefix")], text[parts.start("suffix") :]
     code = _literal(prefix) + code + _literal(suffix)

@@ -35,7 +35,7 @@ def summary_json(diagnosis: Diagnosis) -> bytes:
         "counts": count_rows(diagnosis),
         "coefficients": _records(diagnosis.coefficients().reset_index()),
         "rows": _records(named.join(rows.reset_index(drop=True))[notable.to_numpy()]),
-        "changes": _records(in_file_order([change_log(diagnosis), *guarded_cells(diagnosis)])),
+        "changes": _records(in_file_order([change_log(diagnosis), guarded_cells(diagnosis)])),
     }
     return json.dumps(summary, indent=2, allow_nan=False).encode() + b"\n"
 

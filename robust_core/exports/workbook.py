@@ -81,14 +81,12 @@ def _column(cells: pd.Series, diagnosis: Diagnosis) -> Iterable[Cell]:
             and not are_codes(texts[known], values[known])
         )
         return _numbers(texts, values if quantities else None, decimal)
-    if cells.dtype.kind in "iuf" or pa.types.is_decimal(
-        getattr(cells.dtype, "pyarrow_dtype", pa.null())
-    ):
-        texts = as_texts(cells)
+    arrow_type = getattr(cells.dtype, "pyarrow_dtype", pa.null())
+    if cells.dtype.kind in "iuf" or pa.types.is_decimal(arrow_type):
+        texts = as_texts(cells)  # by way of the text, a float32's 0.1 stays 0.1
         values = texts.replace("", "nan").map(float).astype(float)
-        if cells.dtype.kind == "f":
-            return map(_cell, values.tolist())
-        return _numbers(texts, values, ".")
+        floats = cells.dtype.kind == "f"
+        return map(_cell, values.tolist()) if floats else _numbers(texts, values, ".")
     return map(_cell, cells.astype(object).tolist())
 
 

@@ -25,14 +25,14 @@ from robust_core.tables.formats.separators import choose_separator
 from robust_core.tables.formats.text import HEAD_LINES, read_text
 from robust_core.tables.formats.workbooks import WORKBOOK_MAGIC, Sheet, read_sheet, table_name
 from robust_core.tables.frames import read_frame
-from robust_core.tables.grid import Grid, check_shape
+from robust_core.tables.grid import Grid, check_shape, mentions
 from robust_core.tables.layout.finding import Layout, Stack
 from robust_core.tables.layout.names import distinct_names
 from robust_core.tables.notes import Note
 from robust_core.tables.options import ReadOptions
 from robust_core.tables.table import UNNAMED, Format, Origin, StrayCell, Table
 from robust_core.tables.values.columns import Columns, describe, read_columns
-from robust_core.wording import quoted, some_of
+from robust_core.wording import named, quoted, some_of
 
 _NO_SHEETS = "A sheet was asked for, but this file holds one table and has no sheets."
 
@@ -115,16 +115,18 @@ def _from_grid(
         grid, split = read_text(pa.py_buffer(text), replace(options, encoding="utf_8"), notes)
         options, origin = replace(split, encoding=options.encoding), replace(origin, packed=True)
     stack = Stack(grid)
-    number, name, sheets = _choose_table(stack, options, sheet)
-    if others := [quoted(other) for other in sheets if other != name]:
-        rows = stack.tables[number].rows
-        this = (
-            f"sheet {quoted(str(name))}"
-            if len(stack.tables) == 1
-            else f"{quoted(str(name))}, in rows {rows[0]} to {rows[-1]}"
-        )
-        notes.append(Note(f"This is {this}", "sheet", f"to read another ({some_of(others)})"))
-    layout = stack.layout(number, replace(options, sheet=name), notes)
+    own, siblings = (sheet.name, sheet.siblings) if sheet else ("", [""])
+    tables = [table_name(own, i) for i in range(len(stack.tables))] if stack.tables[1:] else [own]
+    sheets = [name for each in siblings for name in (tables if each == own else [each]) if name]
+    if options.sheet not in (None, own, *tables):
+        known = f"There is no {quoted(str(options.sheet))} among {named(sheets)}."
+        raise InputError(known if sheets else _NO_SHEETS)
+    number = tables.index(options.sheet) if options.sheet in tables else stack.choose(options)
+    if others := [other for other in sheets if other != tables[number]]:
+        first, last = stack.tables[number].rows[[0, -1]]
+        fact = f"This is {quoted(tables[number])}, in rows {first} to {last}"
+        notes.append(Note(fact, "sheet", f"to read another ({named(others, 'or')})"))
+    layout = stack.layout(number, replace(options, sheet=tables[number] or None), notes)
     texts = layout.texts()
     original = pa.table(texts).to_pandas
     if sheet and not origin.packed:
@@ -134,32 +136,15 @@ def _from_grid(
     return replace(table, sheets=sheets, origin=replace(origin, layout=layout))
 
 
-def _choose_table(
-    stack: Stack, options: ReadOptions, sheet: Sheet | None
-) -> tuple[int, str | None, list[str]]:
-    """The position and name of the table to read, and the names of all that are on offer."""
-    own = sheet.name if sheet else None
-    names = [table_name(own, i) for i in range(len(stack.tables))] if len(stack.tables) > 1 else []
-    siblings = sheet.siblings if sheet else [None]
-    sheets = [
-        name for each in siblings for name in (names if each == own and names else [each]) if name
-    ]
-    if options.sheet in names:
-        return names.index(options.sheet), options.sheet, sheets
-    if options.sheet not in (None, own):
-        known = (
-            f"There is no {quoted(str(options.sheet))} among {some_of(list(map(quoted, sheets)))}."
-        )
-        raise InputError(known if sheets else _NO_SHEETS)
-    number = stack.choose(options)
-    return number, names[number] if names else own, sheets
-
-
 def _packed_lines(grid: Grid, separator: str | None) -> bytes | None:
     """The text of a CSV file that a spreadsheet has opened into a single column."""
     head = grid.between(1, HEAD_LINES).lines()
     found = choose_separator([cell.strip() for (cell,) in head])
-    if found not in (",", ";") or separator not in (None, found):
+    if (
+        found not in (",", ";")
+        or separator not in (None, found)
+        or mentions(grid.cells[0], [b"\n"])
+    ):
         return None
     return "\n".join(cell for (cell,) in grid.lines()).encode()
 

@@ -15,6 +15,7 @@ from openpyxl.writer.excel import ExcelWriter
 from python_calamine import CalamineWorkbook
 
 from robust_core.exports.own_file.saved_values import Place, outdated, with_saved_values
+from robust_core.tables.formats.workbooks import open_for_reading
 
 # The parts that openpyxl carries over, or that hold nothing of the user's.
 _CARRIED = re.compile(
@@ -64,7 +65,7 @@ def not_carried_over(data: bytes) -> list[str]:
     return list(dict.fromkeys(lost))
 
 
-def open_workbook(data: bytes) -> Workbook:
+def open_for_editing(data: bytes) -> Workbook:
     """With formulas, rich text and macros, and with dates as the stored numbers."""
     with ZipFile(io.BytesIO(data)) as package:
         macros = b"macroEnabled" in package.read("[Content_Types].xml")
@@ -78,7 +79,7 @@ def save_workbook(book: Workbook, data: bytes, changed: set[Place]) -> bytes:
     book.calculation.fullCalcOnLoad = True
     file = io.BytesIO()
     writer = _Writer(book, ZipFile(file, "w", ZIP_DEFLATED))
-    writer.before = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    writer.before = open_for_reading(data)
     writer.outdated = outdated(book, changed)
     writer.save()
     return file.getvalue()

@@ -17,7 +17,11 @@ from robust_core.diagnosis.decisions import Edits
 from robust_core.errors import InputError
 from robust_core.exports.excel_numbers import EXCEL_DIGITS
 from robust_core.exports.own_file.records import replace_cells
-from robust_core.exports.own_file.round_trip import not_carried_over, open_workbook, save_workbook
+from robust_core.exports.own_file.round_trip import (
+    not_carried_over,
+    open_for_editing,
+    save_workbook,
+)
 from robust_core.exports.own_file.text import rewrites
 from robust_core.exports.texts import as_text
 from robust_core.exports.workbook import CELL_CHARACTERS, CHANGED_FILL
@@ -51,7 +55,7 @@ def corrected_xlsx(data: bytes, table: Table, origin: Origin, edits: Edits) -> b
     """The file's bytes, with the `edits` made."""
     check_editable(data, edits)
     assert origin.layout is not None
-    book = open_workbook(data)
+    book = open_for_editing(data)
     sheet, changed = book[origin.sheet], []
     for (row, column), (value, old) in _corrections(table, origin, edits).items():
         if isinstance(hidden := sheet.cell(row, column), MergedCell):  # which can hold no value

@@ -15,23 +15,14 @@ from robust_core.tables.notes import Note
 # Every further code page costs Western files some accuracy; benchmarks/decoding.py measures it.
 CANDIDATES = (
     *("ascii", "utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *(
-        "cp1252",
-        "cp1250",
-        "cp1251",
-        "cp1253",
-        "cp1255",
-        "cp1256",
-        "cp932",
-        "cp949",
-        "gb18030",
-        "big5",
-    ),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1255", "cp1256"),
+    *("cp932", "cp949", "gb18030", "big5"),
 )
 BLOCK_BYTES = 2**16
 SAMPLED_BLOCKS = 4
 # A "€" and two names are too little to go on, so the sample leans towards Western Europe.
 WESTERN_WORDS = b" de la en el et les der und die"
+BYTES_PER_LEAN = 50
 
 
 def as_utf8(data: pa.Buffer, encoding: str | None, notes: list[Note]) -> tuple[pa.Buffer, str]:
@@ -60,7 +51,6 @@ def detect_encoding(data: pa.Buffer) -> str:
         data[:BLOCK_BYTES].to_pybytes() if _is_wide(data) else _wording(data),
         include_encodings=CANDIDATES,
         compat_names=False,
-        prefer_superset=False,
     )
     if found["encoding"] is None:
         fact = "This is not a workbook, Parquet, or text in a known encoding"
@@ -84,4 +74,4 @@ def _wording(data: pa.Buffer) -> bytes:
     sample = b"".join(islice((block for block in blocks if not block.isascii()), SAMPLED_BLOCKS))
     phrases = dict.fromkeys(re.findall(rb"[ @-\xff]+", sample))
     wording = b" ".join(phrase for phrase in phrases if not phrase.isascii())
-    return wording + WESTERN_WORDS * (1 + len(wording) // 100)
+    return wording + WESTERN_WORDS * (1 + len(wording) // BYTES_PER_LEAN)

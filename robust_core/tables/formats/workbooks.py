@@ -54,7 +54,7 @@ class Sheet:
         return Note(f"{fact}. Open the workbook in a spreadsheet program and save it", doubt=True)
 
 
-def table_name(sheet: str | None, position: int) -> str:
+def table_name(sheet: str, position: int) -> str:
     """What one of several stacked tables is called among the sheets."""
     return f"{sheet}, table {position + 1}" if sheet else f"table {position + 1}"
 
@@ -74,7 +74,8 @@ def read_sheet(data: bytes, name: str | None) -> Sheet:
         raise
 
 
-def _opened(data: bytes) -> CalamineWorkbook:
+def open_for_reading(data: bytes) -> CalamineWorkbook:
+    """The workbook in calamine."""
     try:
         return CalamineWorkbook.from_filelike(io.BytesIO(data))
     except CalamineError as error:
@@ -93,7 +94,7 @@ def _opened(data: bytes) -> CalamineWorkbook:
 
 
 def _read_sheet(data: bytes, name: str | None) -> Sheet:
-    workbook = _opened(data)
+    workbook = open_for_reading(data)
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
     if not names:

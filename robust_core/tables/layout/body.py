@@ -12,7 +12,7 @@ from robust_core.tables.layout.stacks import gaps_in
 from robust_core.tables.values.cells import Kind
 
 MAX_FOOTER_ROWS = 100
-RULED_ROWS = 20
+HEAD_ROWS = 20
 LONGEST_RULE = 200
 _RULE = re.compile(r"[-=_+|: ]*(?:[-=_]{2}|:-)[-=_+|: ]*|```\w*")
 _NOTE_MARK = re.compile(r"[#*†©_`(\[]|(?:source|note|end of)s?\b|.*(?::|\.$)", re.IGNORECASE)
@@ -30,7 +30,7 @@ def empty_rows(grid: Grid) -> Indices:
 
 def rules(grid: Grid) -> list[int]:
     """The lines drawn around a header or a table. Among the data, dashes mean "missing"."""
-    head = lines_of(grid, slice(RULED_ROWS))
+    head = lines_of(grid, slice(HEAD_ROWS))
     return [
         at
         for at, line in enumerate(head)
@@ -56,9 +56,11 @@ def _is_comment(line: Line, shape: Shape) -> bool:
     return line.kinds[0] is Kind.WORD and not (shape.is_wide(line) and filled)
 
 
-def repeats(body: Grid, header: list[Line]) -> Indices:
+def repeats(body: Grid, header: Grid, shape: Shape) -> Indices:
     """The header's rows where joined files have them again."""
-    found = [_copies(body, line) for line in header if len(line.filled) > 1]
+    lines = lines_of(header, slice(HEAD_ROWS))
+    lines[1:] = filter(shape.is_heading, lines[1:])
+    found = [_copies(body, line) for line in lines if len(line.filled) > 1]
     return np.unique(np.concatenate([np.empty(0, int), *found]))
 
 

@@ -1,8 +1,6 @@
 """Cutting the table out of a grid: which rows are data, and what the columns are called."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 
 import pyarrow as pa
 
@@ -22,23 +20,14 @@ from robust_core.wording import quoted, rows_named
 
 PREAMBLE_OUTWEIGHED = 0.8  # with fewer of the rows in the body, the others have blurred its shape
 SMALL_TABLE = 0.1  # with less than this share of the fullest one's values, it is not the main one
-MAX_HEADER_ROWS = 20
 
-# Why rows are skipped: in the change log; in the note, with the option that reads them and how.
+# Why a row from the header down is not data, and the option that reads it all the same.
 _SKIPS = {
-    "Under the header": (
-        "Above the data, {} did not count as data",
-        "first_row",
-        "to start elsewhere",
-    ),
-    "A comment": ("Comments are skipped: {}", None, ""),
-    "The header again": ("Repeats of the header are skipped: {}", None, ""),
-    "Below the table": ("Below the table, {} did not count as data", "last_row", "to read further"),
-    "A total or other summary": (
-        "Totals and other summaries are skipped: {}",
-        "keep_totals",
-        "to read them as data",
-    ),
+    "above the data": "first_row",
+    "a comment": None,
+    "the header again": None,
+    "below the table": "last_row",
+    "a total or other summary": "keep_totals",
 }
 
 
@@ -82,25 +71,23 @@ class Stack:
     def layout(self, number: int, options: ReadOptions, notes: list[Note]) -> Layout:
         """Lay out one table, and add to `notes` every row and column that is left out of it."""
         table = self.tables[number]
-        start = min(options.header_row or options.first_row or table.rows[0], table.rows[0])
-        grid = self.grid.between(start, options.last_row or table.rows[-1])
-        if not len(grid):
-            fact = f"The table starts in row {start}"
-            raise InputError(Note(fact, "last_row", "to a row below that"))
-        if (options.first_row or 0) > grid.rows[-1]:
+        hint = options.header_row or options.first_row or table.rows[0]
+        grid = self.grid.between(
+            min(hint, table.rows[0]), max(options.last_row or 0, table.rows[-1])
+        )
+        wanted = grid.between(options.first_row or min(hint, grid.rows[-1]), options.last_row)
+        if not len(wanted):
+            fact = f"No row is left: the table's rows end at {grid.rows[-1]} and start at {grid.rows[0]}"
             raise InputError(
-                Note(f"The rows end at {grid.rows[-1]}", "first_row", "to one of them")
+                Note(fact, "last_row" if options.last_row else "first_row", "to one of them")
             )
-        hinted = grid.between(min(options.first_row or options.header_row or 1, grid.rows[-1]))
-        shape = self.shape if len(hinted) == len(self.grid) else Shape.of(hinted)
-        header = _header(grid, shape, options)
-        previous = self.tables[:number][-1:]
-        above = self.grid.between(previous[0].rows[-1] + 1 if previous else 1, header.top - 1)
+        shape = self.shape if len(wanted) == len(self.grid) else Shape.of(wanted)
+        header = _header(grid.between(1, options.last_row), shape, options)
         if header.row == NO_HEADER:
             notes.append(Note("There is no header", "header_row", "if a row holds the names"))
-        if len(above):
-            fact = f"Above the table, {_cited(above)} did not count as data"
-            notes.append(Note(fact, "header_row", "to start elsewhere"))
+        start = self.tables[number - 1].rows[-1] + 1 if number else 1
+        if len(above := self.grid.between(start, header.top - 1)):
+            notes.append(_skip_note("above the table", above, "header_row"))
         layout = _clear(grid, header, shape, options, notes)
         first, last = layout.body.rows[[0, -1]]
         if len(inner := self.empty_rows[(self.empty_rows > first) & (self.empty_rows < last)]):
@@ -130,40 +117,36 @@ def _clear(
     grid: Grid, header: Header, shape: Shape, options: ReadOptions, notes: list[Note]
 ) -> Layout:
     """The rows of data alone, under their names."""
-    body = grid.between(header.first_row)
+    body = grid.between(header.first_row, options.last_row)
     if not len(body):
         raise InputError(f"There are no rows of data below the header in row {header.row}.")
     if len(body) < PREAMBLE_OUTWEIGHED * len(grid):
         shape = Shape.of(body)
     band = grid.between(header.top, header.first_row - 1)
-    band_lines = [
-        line
-        for line in lines_of(band, slice(MAX_HEADER_ROWS))
-        if not shape.is_data(line) or line.row == header.row
-    ]
-    finders: dict[str, Callable[[Grid], Indices]] = {
-        "A comment": partial(comments, shape=shape),
-        "The header again": partial(repeats, header=band_lines),
-    }
-    if options.last_row is None:
-        finders["Below the table"] = partial(footer, shape=shape)
-    if not options.keep_totals:
-        finders["A total or other summary"] = partial(summaries, shape=shape, options=options)
-    skipped = {"Under the header": band.between(header.row + 1)}
-    for reason, find in finders.items():
-        positions = find(body)
+    skipped = {"above the data": band.between(header.row + 1)}
+
+    def skip(reason: str, positions: Indices) -> None:
+        nonlocal body
         skipped[reason], body = body.take(positions), body.drop(positions)
         if not len(body):
             raise InputError("There are no rows of data, only comments or headers.")
+
+    skip("a comment", comments(body, shape))
+    skip("the header again", repeats(body, band, shape))
+    if options.last_row is None:
+        skip("below the table", footer(body, shape))
+    else:
+        skipped["below the table"] = grid.between(options.last_row + 1)
+    if not options.keep_totals:
+        skip("a total or other summary", summaries(body, shape, options))
     skipped = {reason: rows for reason, rows in skipped.items() if len(rows)}
-    for reason, rows in skipped.items():
-        fact, option, advice = _SKIPS[reason]
-        notes.append(Note(fact.format(_cited(rows)), option, advice))
+    notes += [_skip_note(reason, rows, _SKIPS[reason]) for reason, rows in skipped.items()]
     body, labels = place_surplus_cells(body, header, shape, options, notes)
     first, last = body.rows[[0, -1]].tolist()
     decided = replace(options, header_row=header.row, first_row=first, last_row=last)
     return Layout(body, name_columns(body, labels, notes), labels, skipped, decided)
 
 
-def _cited(rows: Grid) -> str:
-    return f"{rows_named(rows.rows)} ({quoted(lines_of(rows, slice(1))[0].text)})"
+def _skip_note(reason: str, rows: Grid, option: str | None) -> Note:
+    text = quoted(lines_of(rows, slice(1))[0].text)
+    return Note(f"Skipped as {reason}: {rows_named(rows.rows)} ({text})", option, "to change that")
