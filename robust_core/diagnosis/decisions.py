@@ -14,6 +14,7 @@ from robust_core.diagnosis.encodings import Date, as_floats, as_text, holds_date
 from robust_core.errors import InputError
 from robust_core.tables import Table
 from robust_core.tables.editing import with_values
+from robust_core.tables.values.numbers import TypedNumber
 
 ACTIONS = ("keep", "exclude", "correct")
 
@@ -108,8 +109,11 @@ def _checked(column: str, cells: pd.Series, new: dict[int, Any]) -> dict[int, An
     given = pd.Series(list(new.values()), dtype=object).replace("", None)
     if holds_numbers(cells):
         values, kind = pd.Series(as_floats(given), dtype=object), "number"
-        # A float would lose the last digits of a long ID.
-        values = values.mask(given.map(is_integer) & (cells.dtype.kind != "f"), given)
+        # A float would lose the last digits of a long ID, and how the user spelt a code.
+        exact = [
+            isinstance(v, TypedNumber) or (is_integer(v) and cells.dtype.kind != "f") for v in given
+        ]
+        values = values.mask(np.array(exact) & values.notna(), given)
     elif holds_dates(cells):
         values, kind = Date(column, cells.min()).parse(given), "date"
     else:

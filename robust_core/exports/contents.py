@@ -18,22 +18,35 @@ SKIP = "skip"  # in the log, beside the user's own keep, exclude and correct
 def cleaned_cells(diagnosis: Diagnosis) -> pd.DataFrame:
     """The rows that are not excluded, by position: as they came, but for the corrections."""
     edits = diagnosis.design.edits
-    return corrected_cells(diagnosis.table, edits.values).reset_index(drop=True)[~edits.excluded]
+    cells = _with_index(corrected_cells(diagnosis.table, edits.values))
+    return cells[~edits.excluded] if edits.excluded.any() else cells
+
+
+def _with_index(cells: pd.DataFrame) -> pd.DataFrame:
+    """The named levels of a DataFrame's index are data too, and become its first columns."""
+    levels = [
+        at for at, name in enumerate(cells.index.names) if name is not None and name not in cells
+    ]
+    names = distinct_names([*cells, *(str(cells.index.names[at]) for at in levels)])[
+        cells.shape[1] :
+    ]
+    named = pd.DataFrame(dict(zip(names, map(cells.index.get_level_values, levels), strict=True)))
+    return pd.concat([named, cells.reset_index(drop=True)], axis=1)
 
 
 def headings(table: Table) -> list[str]:
     """The header's cells as they came, even if blank or repeated; or the names, if it has none."""
     layout = table.layout
     if layout is None or not table.options.header_row:
-        return list(table.frame.columns)
+        return list(_with_index(table.frame[:0]))
     return [layout.labels[column] for column in layout.columns.values()]
 
 
 def annotated_cells(diagnosis: Diagnosis) -> pd.DataFrame:
     """Every row as it came, followed by what the diagnosis says of it."""
-    cells, findings = diagnosis.table.original(), diagnosis.rows.copy()
+    cells, findings = _with_index(diagnosis.table.original()), diagnosis.rows.copy()
     findings.insert(0, "file_row", diagnosis.table.file_rows)
-    both = pd.concat([cells.reset_index(drop=True), findings.reset_index(drop=True)], axis=1)
+    both = pd.concat([cells, findings.reset_index(drop=True)], axis=1)
     return both.set_axis(distinct_names(list(both.columns)), axis=1)
 
 

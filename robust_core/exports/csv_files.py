@@ -1,6 +1,5 @@
 """The tables as CSV files that are safe to open in a spreadsheet."""
 
-
 import pandas as pd
 
 from robust_core.diagnosis import Diagnosis

@@ -14,7 +14,9 @@ from robust_core.exports.summary import plain_value
 from robust_core.exports.texts import as_texts
 from robust_core.tables import Table
 from robust_core.tables.formats.files import unpacked
+from robust_core.tables.layout.names import tidy_name
 from robust_core.tables.table import Format
+from robust_core.tables.values.numbers import TypedNumber
 
 LINE_LENGTH = 88
 
@@ -90,7 +92,10 @@ def _decisions(diagnosis: Diagnosis) -> str:
         if decision.action == "correct":
             # As it was understood: 04/03/2024 may mean another day in the script's copy of a table.
             column = find_column(table.frame, decision.column)
-            parts += [column, plain_value(table.read_typed(column, decision.value))]
+            value = table.read_typed(column, decision.value)
+            if isinstance(value, TypedNumber):
+                value = decision.value if table.origin else value.digits
+            parts += [column, plain_value(value)]
         call = f"Decision({', '.join(map(repr, parts))})"
         lines.append(f"    {call},  # row {table.file_rows[position]} of the file")
     return "\n".join([*lines, "]\n"])
@@ -112,8 +117,10 @@ def _understood(table: Table) -> tuple[str, dict[str, Any]]:
     texts[valued] = texts[valued].replace("", "NA")  # a row of empty cells would be skipped
     options: dict[str, Any] = {"separator": ",", "decimal": ".", "header_row": 1, "first_row": 2}
     options |= {"last_row": len(frame) + 1, "keep_totals": True}
-    options["number_columns"] = list(frame.select_dtypes("number", exclude="timedelta"))
-    options["text_columns"] = [name for name in frame if name not in valued]
+    options["number_columns"] = list(
+        map(tidy_name, frame.select_dtypes("number", exclude="timedelta"))
+    )
+    options["text_columns"] = [tidy_name(name) for name in frame if name not in valued]
     return texts.to_csv(index=False, lineterminator="\n"), options
 
 

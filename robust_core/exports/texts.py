@@ -14,13 +14,14 @@ from robust_core.wording import shown
 
 def as_texts(cells: pd.Series, decimal: str = ".") -> pd.Series:
     """A column as text, with nothing for a missing cell."""
+    if isinstance(cells.dtype, pd.SparseDtype):
+        cells = cells.sparse.to_dense()
     if cells.dtype.kind in "iuf" and cells.dtype != np.float16:
         texts = pc.replace_substring(as_arrow(cells).cast(pa.string()), ".", decimal).to_pandas()
         return texts.set_axis(cells.index).fillna("")
     if isinstance(cells.dtype, pd.StringDtype) or cells.dtype.kind in "bM":
         return cells.astype("str").fillna("")
-    values = cells.astype(object).tolist()
-    return pd.Series([as_text(value, decimal) for value in values], cells.index, "str")
+    return pd.Series([as_text(value, decimal) for value in cells], cells.index, "str")
 
 
 def as_text(value: Any, decimal: str = ".") -> str:
@@ -29,4 +30,4 @@ def as_text(value: Any, decimal: str = ".") -> str:
         return ""
     if isinstance(value, float | np.floating):
         return str(value).removesuffix(".0").replace(".", decimal)
-    return text_of(value) if isinstance(value, bytes) else shown(value)
+    return text_of(value) if isinstance(value, bytes | np.ndarray) else shown(value)

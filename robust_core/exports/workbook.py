@@ -87,7 +87,7 @@ def _column(cells: pd.Series, diagnosis: Diagnosis) -> Iterable[Cell]:
         values = texts.replace("", "nan").map(float).astype(float)
         floats = cells.dtype.kind == "f"
         return map(_cell, values.tolist()) if floats else _numbers(texts, values, ".")
-    return map(_cell, cells.astype(object).tolist())
+    return map(_cell, cells)
 
 
 def _numbers(texts: pd.Series, values: pd.Series | None, decimal: str) -> Iterable[Cell]:
@@ -110,7 +110,7 @@ def _cell(value: Any) -> Cell:
         return bool(value), "General"
     if isinstance(value, float) and math.isfinite(value):
         return Exact(value), "General"
-    if isinstance(value, int | np.number | Decimal) and (text := as_text(value)):
+    if isinstance(value, int | np.integer | np.floating | Decimal) and (text := as_text(value)):
         if len(text) <= EXCEL_DIGITS and math.isfinite(number := float(text)):
             return Exact(number), number_format(text, ".")
     elif isinstance(value, date | time | timedelta) and (code := _date_format(value)):

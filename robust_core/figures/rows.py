@@ -40,7 +40,7 @@ class Markers:
             "name": name,
             "x": np.asarray(self.x)[rows],
             "y": np.asarray(self.y)[rows],
-            "customdata": self.names.index[rows].tolist(),
+            "customdata": [_plain_id(row) for row in self.names.index[rows].tolist()],
             "text": name if crowded else [theme.plain(text) for text in self.names.iloc[rows]],
             "hovertemplate": "%{text}<br>%{x}, %{y}<extra></extra>",
             "marker": marker,
@@ -109,3 +109,8 @@ def thin(figure: go.Figure, keep: Mask, most: int = MAX_REGULAR_ROWS) -> Mask:
         font={"size": 11, "color": theme.REGULAR},
     )
     return shown
+
+
+def _plain_id(row: Any) -> Any:
+    """Plotly cannot write a period or an interval."""
+    return str(row) if isinstance(row, pd.Period | pd.Interval) else row

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pandas.api.types import is_bool_dtype, is_integer_dtype
+from pandas.api.types import infer_dtype, is_datetime64_any_dtype, is_integer_dtype
 
 from robust_core.tables.table import Table
 from robust_core.tables.values.numbers import EXACT_IN_FLOATS
@@ -51,37 +51,41 @@ def spelt(table: Table, column: str, value: Any, old: Any = None) -> str | None:
 
 def with_values(cells: pd.Series, values: Mapping[int, Any]) -> pd.Series:
     """A copy with new values, in the narrowest type that changes neither them nor the others."""
-    if isinstance(cells.dtype, pd.CategoricalDtype) or is_bool_dtype(cells):
+    truths = cells.dtype.kind == "b" or (cells.dtype == object and infer_dtype(cells) == "boolean")
+    if truths or isinstance(cells.dtype, pd.CategoricalDtype):
         levels = {str(level): level for level in cells.dropna().unique()}
         values = {at: levels.get(new, new) for at, new in values.items()}
-    for wider in _widenings(cells, list(values.values())):
-        with suppress(TypeError, ValueError, OverflowError, pa.ArrowException):
-            stored = [_stored(new, wider.dtype) for new in values.values()]
-            wider.iloc[list(values)] = pd.array(stored, wider.dtype)
+    for dtype in _widenings(cells, list(values.values())):
+        with suppress(TypeError, ValueError, OverflowError, NotImplementedError, pa.ArrowException):
+            wider, stored = cells.astype(dtype), [_stored(new, dtype) for new in values.values()]
+            wider.iloc[list(values)] = pd.array(stored, dtype)
             held = wider.iloc[list(values)].tolist()
-            if all(new is None or new == was for new, was in zip(stored, held, strict=True)):
+            if all(
+                new is None or new in (was, str(was)) for new, was in zip(stored, held, strict=True)
+            ):
                 return wider
-    objects = cells.to_numpy(object, copy=True)
+    objects = np.fromiter(cells, object)
     objects[list(values)] = list(values.values())
     return pd.Series(objects, cells.index, object, cells.name)
 
 
-def _widenings(cells: pd.Series, new: list[Any]) -> Iterator[pd.Series]:
+def _widenings(cells: pd.Series, new: list[Any]) -> Iterator[Any]:
+    """The types to try, which each hold all the `cells` as they are."""
     if isinstance(cells.dtype, pd.CategoricalDtype):
-        yield cells.cat.add_categories(list(set(new) - {None, *cells.cat.categories})).copy()
+        yield cells.cat.add_categories(list(set(new) - {None, *cells.cat.categories})).dtype
     if None in new and cells.dtype.kind in "iub":
-        yield cells.convert_dtypes().copy()  # NumPy's integers have no blank
-    yield cells.copy()
+        yield cells.convert_dtypes().dtype  # NumPy's integers have no blank
+    yield cells.dtype
     if is_integer_dtype(cells) and not cells.abs().ge(EXACT_IN_FLOATS).any():
-        yield cells.astype(float)
-    if cells.dtype.kind == "M" and isinstance(cells.dtype, np.dtype | pd.DatetimeTZDtype):
-        yield cells.dt.as_unit("us")
+        yield np.dtype(float)
+    if is_datetime64_any_dtype(cells) and not isinstance(cells.dtype, pd.ArrowDtype):
+        yield cells.dt.as_unit("ns" if cells.dt.unit == "ns" else "us").dtype
 
 
 def _stored(value: Any, dtype: Any) -> Any:
     arrow = getattr(dtype, "pyarrow_dtype", pa.null())
     if isinstance(value, float | int) and pa.types.is_decimal(arrow):
-        return Decimal(repr(value))
+        return Decimal(getattr(value, "digits", repr(value)))
     if isinstance(value, float | int) and dtype.kind == "f":
         return getattr(dtype, "numpy_dtype", dtype).type(value)
     if isinstance(value, pd.Timestamp) and pa.types.is_date(arrow) and value == value.normalize():

@@ -17,7 +17,7 @@ from robust_core.tables.notes import Note
 from robust_core.tables.options import ReadOptions
 from robust_core.tables.values.date_formats import DateFormat
 from robust_core.tables.values.dates import both_readings, has_offset, parse_dates
-from robust_core.tables.values.numbers import NumberFormat, NumberStyle, parse_numbers
+from robust_core.tables.values.numbers import NumberFormat, NumberStyle, TypedNumber, parse_numbers
 from robust_core.wording import listed
 
 UNNAMED = "table"
@@ -124,13 +124,15 @@ class Table:
         return text if pd.isna(read) else read
 
     def _read_number(self, column: str, text: str) -> float:
-        if re.fullmatch(r"-?[0-9]{16,19}", text):
+        if re.fullmatch(r"-?[1-9][0-9]{15,19}", text):
             return int(text)  # a float would lose the last digits
         decimal, prefix, suffix = self.format_of(column)
         # The file writes a thousand that way, but our own sentences write one that way.
         if decimal == "," and re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text):
             readings = f"{text.replace('.', '')} or {text.replace('.', ',')}"
             raise InputError(f"{text} is ambiguous in “{column}”: write {readings}.")
+        if re.fullmatch(rf"[-+]?[0-9]+(?:[{decimal}][0-9]+)?", text):
+            return TypedNumber(text.replace(decimal, "."))
         style = NumberStyle((prefix + suffix).strip(), decimal, two_way=None, bare=False)
         return parse_numbers(pa.chunked_array([[text]]), style, decimal).item()
 
@@ -142,7 +144,9 @@ class Table:
             raise InputError(f"{text} is ambiguous in “{column}”: write {readings}.")
         moments = parse_dates(pa.chunked_array([[text]]), bool(day_first)).moments
         moment, zone = pd.Timestamp(moments[0]), self.frame[column].dt.tz
-        return moment if zone is None or not has_offset(text) else moment.tz_localize("UTC")
+        if has_offset(text):
+            return moment if zone is None else moment.tz_localize("UTC")
+        return moment - spelt.offset_near(moment) if spelt and pd.notna(moment) else moment
 
     def __repr__(self) -> str:
         rows, columns = self.frame.shape

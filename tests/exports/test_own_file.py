@@ -74,6 +74,8 @@ def test_aligned_columns_stay_aligned(column, value, line):
         ('"a ""b""\nc",4,612.5', "y", None, '"a ""b""\nc",4,'),
         ("Bonn,4,612.5", "town", 'Ems, "Bad"', '"Ems, ""Bad""",4,612.5'),
         ("Bonn,4,612.5", "town", "=1+1", "'=1+1,4,612.5"),
+        ("Bonn,4,612.5", "x", "04", "Bonn,04,612.5"),
+        ("Bonn,4,612.5", "y", "2.10", "Bonn,4,2.10"),
         ("=1+1,4,612.5", "y", 61, "=1+1,4,61"),
     ],
 )
@@ -141,6 +143,7 @@ def test_a_corrected_date_is_spelt_as_its_column(spelling, old):
         (["2024Q1", "2024Q2"], "2023-10-01", "2023Q4"),
         (["JAN 2024", "FEB 2024"], "2023-10-01", "OCT 2023"),
         (["JAN 2024", "FEB 2024"], "2023-10-15", "2023-10-15"),
+        (["2024-06-01T09:00+02:00"] * 2, "2024-10-05 10:00", "2024-10-05T10:00+02:00"),
         (["25/03/2024", "26/03/2024"], "2024-03-24", "24/03/2024"),
         (["25/03/2024", "26/03/2024"], "04/03/2024", "04/03/2024"),
     ],
@@ -226,6 +229,19 @@ def test_a_workbooks_numbers_keep_their_last_digit():
     )
 
 
+def test_a_workbooks_corrections_take_their_columns_type_and_format():
+    def spoil(book, sheet):
+        sheet.write("B6", date(2024, 5, 8), book.add_format({"num_format": "d mmm"}))
+        sheet.write_column("E2", ["paid", *[True, False] * 5])
+        sheet.write_column("F2", ["zip", *["12004"] * 10])
+
+    typed = {"y": "8.5", "paid": "True", "zip": "02134"}
+    written = corrected(workbook(spoil), *(Decision(3, "correct", *pair) for pair in typed.items()))
+    sheet = openpyxl.load_workbook(io.BytesIO(written)).active
+    assert [sheet[name].value for name in ("B6", "E6", "F6")] == [8.5, True, "02134"]
+    assert sheet["B6"].number_format == "0.00"
+
+
 def test_a_picture_is_carried_over():
     Image.new("RGB", (3, 3)).save(logo := io.BytesIO(), "png")
     data = workbook(lambda book, sheet: sheet.insert_image("F1", "logo.png", {"image_data": logo}))
@@ -277,6 +293,7 @@ def test_a_parquet_index_is_kept_in_every_export(years):
         (pa.array([2**62 + 1, None] * 5), str(2**62 + 3), 2**62 + 3),
         (pa.array(X, pa.int8()), None, None),
         (pa.array([Decimal("1.10")] * 10), "2.5", Decimal("2.50")),
+        (pa.array([Decimal(10**17)] * 10, pa.decimal128(20, 0)), "+" + "7" * 18, Decimal("7" * 18)),
         (pa.array([float("nan"), *Y[1:]], pa.float32()), "0.5", 0.5),
         (pa.array([date(2024, 1, 2)] * 10), "2025-03-04", date(2025, 3, 4)),
         (pa.array([True, False] * 5), "True", True),

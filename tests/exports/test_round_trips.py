@@ -4,10 +4,12 @@ import csv
 import gzip
 import io
 import re
+import uuid
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pyarrow as pa
@@ -245,10 +247,51 @@ def test_workbooks(columns, decided):
 def test_outside_files_of_codes(shared, name, features):
     path = shared / "cases" / "more" / name
     if name == "codes.csv" and not features:
-        features = ["x", "long", "id19", "id16", "phone", "ver", "well"]
+        features = ["x", "long", "id19", "id16", "ver", "well"]
     diagnosis = diagnose(read_table(path), "y", features, "linear")
     rows = rows_of(path.read_bytes())
     assert rows_of(exports.cleaned_csv(diagnosis)) == rows
     assert exports.corrected_file(diagnosis) == path.read_bytes()
     shown = [list(map(displayed, row)) for row in cells_of(exports.cleaned_xlsx(diagnosis))]
     assert shown == rows[1:]
+
+
+UUIDS = [uuid.UUID(int=i) for i in range(ROWS)]
+MONTHS = pd.period_range("2020-01", periods=ROWS, freq="M")
+
+
+@pytest.mark.parametrize(
+    ("cells", "second"),
+    [
+        (MONTHS, "2020-02"),
+        (pd.interval_range(0, ROWS), "(1, 2]"),
+        (
+            pd.arrays.ArrowExtensionArray(pa.array([u.bytes for u in UUIDS], pa.uuid())),
+            str(UUIDS[1]),
+        ),
+        (pd.arrays.ArrowExtensionArray(pa.array(["a", "b"] * 7, pa.string_view())), "b"),
+        ([bytes([255, i]) for i in range(64, 64 + ROWS)], "\\xffA"),
+        ([np.arange(2_000)] * ROWS, str(list(range(2_000)))),
+    ],
+    ids=["periods", "intervals", "UUIDs", "views", "bytes", "arrays"],
+)
+@pytest.mark.parametrize("stored", [True, False])
+def test_rarer_types(cells, second, stored):
+    frame = pd.DataFrame({"x": X, "a": cells, "y": Y})
+    table = read_table(io.BytesIO(frame.to_parquet())) if stored else frame
+    diagnosis = diagnose(table, "y", ["x"], decisions=[Decision(3, "correct", "a", "other")])
+    rows = rows_of(exports.cleaned_csv(diagnosis))
+    assert (rows[2][1], rows[4][1]) == (second, "other")
+    assert cells_of(exports.cleaned_xlsx(diagnosis))[1][1].value == second
+    assert exports.summary_json(diagnosis)
+
+
+@pytest.mark.parametrize("index", [MONTHS, pd.RangeIndex(2001, 2001 + ROWS)])
+def test_a_frames_named_index_is_exported(index):
+    frame = pd.DataFrame({"x\n(kg)": X, "y": pd.arrays.SparseArray(Y)}, index.rename("when"))
+    diagnosis = diagnose(frame, "y", decisions=[Decision(index[0], "exclude")])
+    expected = [["when", "x\n(kg)", "y"], [str(index[1]), str(X[1]), str(Y[1])]]
+    assert rows_of(exports.cleaned_csv(diagnosis))[:2] == expected
+    assert exports.html_report(diagnosis)
+    exec(exports.python_script(diagnosis), namespace := {})
+    assert namespace["diagnosis"].cleaned()["y"].tolist() == Y[1:]

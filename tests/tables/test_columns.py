@@ -183,7 +183,7 @@ def test_a_typed_date_that_reads_both_ways_is_refused():
 
 def test_notes_are_sentences_that_know_their_option():
     note = pickle.loads(pickle.dumps(read_pasted("Title\nx,y\n1,2\n").notes[0]))
-    assert note == f"{note.fact}; set header_row to start elsewhere."
+    assert note == f"{note.fact}; set header_row to change that."
     assert reworded(InputError(note), str.upper) == note.replace("header_row", "HEADER_ROW")
 
 

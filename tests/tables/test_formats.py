@@ -92,6 +92,8 @@ def test_signs_among_numbers_are_not_garbled(encoding):
         ("cp1250", ["Łódź", "Poznań"]),
         ("cp1250", ["Plzeň", "České Budějovice"]),
         ("cp1251", ["Москва", "Казань"]),
+        ("koi8-r", ["Москва", "Казань"]),
+        ("euc-jp", ["東京", "さいたま", "横浜"]),
         ("cp932", ["東京", "さいたま"]),
         ("gb18030", ["北京", "广州", "哈尔滨"]),
         ("cp1252", ["Århus", "Tromsø"]),

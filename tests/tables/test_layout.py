@@ -152,6 +152,9 @@ DATA_ROWS = {
     "a company called just Total": "Total,14.5,33",
     "a code N": "N,14.5,33",
     "pending": "West,pending,tbd",
+    "a label like a note": "Source Water,7.5,",
+    "a long name": "Saint Vincent and the Grenadines,,",
+    "words for every value": "S9,error,timeout",
     "no label": ",14.5,33",
 }
 
@@ -212,6 +215,24 @@ def test_odd_rows_of_data_are_kept(kind, position):
         ("Title\nn kg\n37,703 297.9\n52,412 296.9\n3,602 303.7\n", ["n", "kg"], 3),
         ("x,y\nscore,score\n1,2\n3,5\n4,1\n", ["x", "y"], 3),
         ("x,y\npending,pending\n1,2\n3,5\n4,1\n", ["x", "y"], 4),
+        (
+            "id,mean,25%,50%,75%\nA,1.5,7.5,3.5,2.5\nB,2.5,1.5,8.5,4.5\n",
+            ["id", "mean", "25%", "50%", "75%"],
+            2,
+        ),
+        (
+            "subject,0,0.5,2,24\nS1,1.5,9.1,4.2,1.1\nS2,0.5,8.2,5.5,2.5\n",
+            ["subject", "0", "0.5", "2", "24"],
+            2,
+        ),
+        ("Land,2000,2019\nPeru,1999.5,2100.5\nChad,2050.5,1990.5\n", ["Land", "2000", "2019"], 2),
+        ("# of items,x\n1,2\n3,5\n", ["# of items", "x"], 2),
+        ("pb,cd\n" + "1.5,2\n" * 9 + "error,timeout\n" + "2.5,3\n" * 9, ["pb", "cd"], 19),
+        (
+            "tube,dose,y\n" + "".join(f"T{d},{d},{d}0\n" for d in (1, 1, 2, 4, 8, 16, 32)),
+            ["tube", "dose", "y"],
+            7,
+        ),
         ("y,week\ny,0\nn,2\ny,4\n", ["y", "week"], 3),
         (",1,2,3,4\nA,3,1,2,5\nB,1,4,4,2\nC,2,2,3,1\n", ["0", "1", "2", "3", "4"], 3),
         ("Plate 1\n,1,2,3,4\nA,310,120,,\nB,150,480,,\n", ["0", "1", "2", "3", "4"], 2),
@@ -345,6 +366,7 @@ def test_a_header_one_name_short_can_be_read_the_other_way():
 
 
 PLATE = ",1,2,3,4\nA,310,120,97,55\nB,150,480,66,71\nC,200,130,81,90\n"
+YEARS = "land,2019,2020\nPeru,1.5,2.5\nChad,3.5,1.25\nCuba,2.75,4.5\n"
 DRIVERS = "driver,age\nKim,41\nLee,35\nAda,29\nBo,52\n"
 
 
@@ -358,7 +380,10 @@ DRIVERS = "driver,age\nKim,41\nLee,35\nAda,29\nBo,52\n"
         (DRIVERS, "\n", CLEAN),
         (PLATE, "\nPlate,2\n", PLATE),
         (PLATE, "Plate 2\n", PLATE),
-        ("a,b\n1,2\n3,5\n4,9\n", "", "c,d\n7,1\n8,3\n5,2\n"),
+        (YEARS, "\n", YEARS.replace("2019,2020", "2021,2022")),
+        (YEARS, "", YEARS.replace("2019,2020", "2021,2022")),
+        (CLEAN, "", DRIVERS),
+        ("a,b\n1,2\n3,5\n4,9\n", "", "a,d\n7,1\n8,3\n5,2\n"),
         (HEADER + ROWS * 300, "\n", "depot,km,toll\n" + ROWS * 200),
     ],
 )
@@ -376,3 +401,14 @@ def test_stacked_tables_are_offered_like_sheets(first, between, second):
 @pytest.mark.parametrize("way", [way for way in SAME_TABLE if way != "second table"])
 def test_titles_and_metadata_are_not_tables(way):
     assert read_pasted(SAME_TABLE[way]).sheets == []
+
+
+def test_any_number_of_subtotals():
+    groups = "".join(f"a,{i + 1},3\nb,2,{i}\nSubtotal,{i + 3},{i + 3}\n" for i in range(3_000))
+    assert len(read_pasted("n,x,y\n" + groups).frame) == 6_000
+
+
+@pytest.mark.parametrize("rows", [2_000, 30_000])
+def test_an_open_quote_in_a_long_file(rows):
+    table = read_pasted(CLEAN.replace("South,8", '"South,8') + ROWS * rows)
+    assert len(table.frame) == 6 * (rows + 1)

@@ -40,6 +40,7 @@ _DROPPED = {
         rb"[<:](?:sp|grpSp|cxnSp)[ >]": "shapes or text boxes",
         rb":hlinkClick": "pictures with links",
     },
+    "xl/sharedStrings": {rb"_x005F_": "text with escape codes"},
     "xl/worksheets/": {
         rb":sparklineGroups": "sparklines",
         rb":conditionalFormattings": "extended conditional formats",
@@ -99,12 +100,15 @@ class _Writer(ExcelWriter):
         """As openpyxl does it, but exactly, with saved values, and without a file on disk."""
         for cell in ws._cells.values():
             if isinstance(cell.value, float | int) and cell.data_type == "n":
-                cell._value = repr(cell.value)  # or it would be rounded to 16 digits
+                cell._value = str(cell.value)  # or it would be rounded to 16 digits
+            if cell.comment:  # openpyxl forgets their sizes, so make room for the text
+                lines = sum(1 + len(line) // 40 for line in cell.comment.text.splitlines())
+                cell.comment.width, cell.comment.height = 300, 20 * (lines + 2)
         ws._drawing = SpreadsheetDrawing()
         ws._drawing.images = ws._images
         writer = WorksheetWriter(ws, io.BytesIO())
         writer.write()
-        xml = writer.read()
+        xml = re.sub(rb"<t>(?=\s+</t>)", b'<t xml:space="preserve">', writer.read())
         if b"</f>" in xml:
             sheet = self.before.get_sheet_by_name(ws.title, load_merged_cells=False)
             rows = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)

@@ -11,6 +11,7 @@ import numpy as np
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell, MergedCell
 from openpyxl.comments import Comment
 from openpyxl.styles import PatternFill
+from openpyxl.worksheet.worksheet import Worksheet
 from pandas.api.types import infer_dtype
 
 from robust_core.diagnosis.decisions import Edits
@@ -26,8 +27,9 @@ from robust_core.exports.own_file.text import rewrites
 from robust_core.exports.texts import as_text
 from robust_core.exports.workbook import CELL_CHARACTERS, CHANGED_FILL
 from robust_core.tables import Table
-from robust_core.tables.editing import spelt
+from robust_core.tables.editing import corrected_cells, spelt
 from robust_core.tables.formats.workbooks import ZIP_MAGIC
+from robust_core.tables.layout.finding import Layout
 from robust_core.tables.table import Origin
 from robust_core.wording import listed
 
@@ -64,6 +66,8 @@ def corrected_xlsx(data: bytes, table: Table, origin: Origin, edits: Edits) -> b
         changed.append(cell := sheet.cell(row, column))
         _comment(cell, f"Corrected. It was {_described(cell, old)}.")
         _set(cell, value)
+    if not origin.packed:
+        _mend_formats(sheet, table, origin.layout, edits)
     columns = [0] if origin.packed else list(origin.layout.columns.values())
     excluded = origin.layout.body.take(np.flatnonzero(edits.excluded))
     for row, texts in zip(excluded.rows.tolist(), excluded.lines(), strict=True):
@@ -86,18 +90,29 @@ def _corrections(
             (old,) = origin.grid.between(row, row).lines()[0]
             found[row, 1] = replace_cells(old, cells, new, table.options.separator or ","), old
         return found
-    stored, excluded = table.original(), edits.excluded
+    stored, mended, excluded = (
+        table.original(),
+        corrected_cells(table, edits.values),
+        edits.excluded,
+    )
     for name, values in edits.values.items():
-        # Dates that are kept as text stay text, and Excel has no room for a long ID.
-        text_dates = name in table.date_formats and infer_dtype(stored[name]) == "string"
-        for at, value in values.items():
-            old = stored[name].iloc[at]
-            if text_dates or (isinstance(value, int) and abs(value) >= 10**EXCEL_DIGITS):
-                value = spelt(table, name, value, old)
-            if not excluded[at]:
-                place = int(table.file_rows[at]), origin.layout.columns[name] + 1
-                found[place] = value, as_text(old)
+        # A column that is kept as text stays text, and Excel has no room for a long ID.
+        as_written = infer_dtype(stored[name]) == "string"
+        for at in (at for at in values if not excluded[at]):
+            old, value = stored[name].iloc[at], mended[name].iloc[at]
+            if as_written or (isinstance(value, int) and abs(value) >= 10**EXCEL_DIGITS):
+                value = spelt(table, name, values[at], old)
+            found[int(table.file_rows[at]), origin.layout.columns[name] + 1] = value, as_text(old)
     return found
+
+
+def _mend_formats(sheet: Worksheet, table: Table, layout: Layout, edits: Edits) -> None:
+    """Give a cell that was blank or stray, as 8.5 turned into a date is, its column's format."""
+    for name, values in edits.values.items():
+        sound, column = table.frame[name].notna().to_numpy(), layout.columns[name] + 1
+        model = sheet.cell(int(table.file_rows[sound.argmax()]), column)
+        for at in (at for at in values if not sound[at]):
+            sheet.cell(int(table.file_rows[at]), column).number_format = model.number_format
 
 
 def _described(cell: Cell, old: str) -> str:
@@ -106,7 +121,7 @@ def _described(cell: Cell, old: str) -> str:
 
 
 def _set(cell: Cell, value: Any) -> None:
-    cell.value = value
+    cell.value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, str):
         cell.data_type = "s"  # and never a formula, whatever it starts with
     cell.fill = PatternFill("solid", fgColor=CHANGED_FILL)
@@ -115,4 +130,4 @@ def _set(cell: Cell, value: Any) -> None:
 def _comment(cell: Cell, text: str) -> None:
     earlier = f"{cell.comment.text}\n" if cell.comment else ""
     text = ILLEGAL_CHARACTERS_RE.sub("", earlier + text)[:CELL_CHARACTERS]
-    cell.comment = Comment(text, cell.comment.author if cell.comment else AUTHOR, width=260)
+    cell.comment = Comment(text, cell.comment.author if cell.comment else AUTHOR)

@@ -15,8 +15,8 @@ from robust_core.tables.notes import Note
 # Every further code page costs Western files some accuracy; benchmarks/decoding.py measures it.
 CANDIDATES = (
     *("ascii", "utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1255", "cp1256"),
-    *("cp932", "cp949", "gb18030", "big5"),
+    *("cp1252", "cp1250", "cp1251", "koi8-r", "cp1253", "cp1255", "cp1256"),
+    *("cp932", "euc-jp", "cp949", "gb18030", "big5"),
 )
 BLOCK_BYTES = 2**16
 SAMPLED_BLOCKS = 4

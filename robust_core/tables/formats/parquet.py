@@ -21,6 +21,7 @@ _NATIVE = (
 def read_parquet(data: pa.Buffer) -> pd.DataFrame:
     """The file's columns. A stored index is one of them, unless it merely numbers the rows."""
     with damaged("Parquet file", pa.ArrowException, OSError, ValueError, LookupError):
+        pd.io.parquet.get_engine("pyarrow")  # teaches Arrow pandas' periods and intervals
         described = pq.ParquetFile(pa.BufferReader(data))
         _check_size(described.metadata)
         # Text is read as a dictionary: one long text repeated in every row is small until then.
@@ -76,6 +77,11 @@ def _exactly(column: pa.ChunkedArray) -> pd.Series:
     """In pandas' usual type, or in Arrow's where that one would change a value."""
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
+    if isinstance(column.type, pa.BaseExtensionType):  # periods, intervals, UUIDs
+        ours = column.type.extension_name.startswith("pandas.")
+        return column.to_pandas() if ours else pd.Series(column.to_pylist(), dtype=object)
+    if pa.types.is_string_view(column.type):
+        column = column.cast(pa.string())
     whole = pa.types.is_integer(column.type) or pa.types.is_boolean(column.type)
     usual = (whole and not column.null_count) or any(test(column.type) for test in _NATIVE)
     return column.to_pandas(types_mapper=None if usual else pd.ArrowDtype)

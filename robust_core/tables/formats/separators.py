@@ -28,6 +28,7 @@ def split_line(line: str, separator: str) -> list[str]:
         return [unquoted(token[0]) for token in tokens(line)]
     if '"' not in line:
         return line.split(separator)
+    csv.field_size_limit(max(csv.field_size_limit(), len(line)))
     try:
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     except csv.Error as error:

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -44,7 +45,9 @@ def read_text(data: pa.Buffer, options: ReadOptions, notes: list[Note]) -> tuple
 
 def _head(data: pa.Buffer) -> list[str]:
     """The first lines that are not empty, and some from further on, past any preamble."""
-    start = data[:BLOCK_BYTES].to_pybytes().removeprefix(codecs.BOM_UTF8).splitlines()
+    start = (
+        data[:BLOCK_BYTES].to_pybytes().removeprefix(codecs.BOM_UTF8).lstrip(b"\r\n").splitlines()
+    )
     later = start[HEAD_LINES : -1 : 1 + len(start) // HEAD_LINES]
     return [line.decode(errors="ignore") for line in start[:HEAD_LINES] + later if line]
 
@@ -56,13 +59,15 @@ def _split(data: pa.Buffer, head: list[str], separator: str, notes: list[Note]) 
     if separator == WHITESPACE:
         return split_aligned(str(data, "utf-8-sig"))
     data = standardise_quotes(data, "\n".join(head), separator)
-    grid = _split_delimited(data, separator, width)
+    grid = None
+    with suppress(InputError):  # a row that is too long may be the work of an open quotation
+        grid = _split_delimited(data, separator, width)
     # Fewer rows than lines: some quotation runs over a line's end, rightly or not.
-    fewer = len(grid) < height + (data[-1] not in b"\r\n")
+    fewer = grid is None or len(grid) < height + (data[-1] not in b"\r\n")
     if fewer and (tamed := tame_open_quotes(data.to_pybytes(), separator.encode(), width)):
         notes.append(Note("A quotation mark that is not closed in its row is read as plain text"))
         return _split_delimited(pa.py_buffer(tamed), separator, width)
-    return grid
+    return _split_delimited(data, separator, width) if grid is None else grid
 
 
 def _pieces(data: pa.Buffer) -> list[pa.Buffer]:
@@ -125,8 +130,5 @@ def _split_piece(piece: pa.Buffer, separator: str, width: int) -> tuple[pa.Table
             ),
         )
     except pa.ArrowException as error:
-        raise InputError(
-            f"A row is too long: over {BLOCK_BYTES:,} bytes, or with a quotation mark that is "
-            "never closed."
-        ) from error
+        raise InputError(f"A row is too long: over {BLOCK_BYTES:,} bytes.") from error
     return cells, ragged

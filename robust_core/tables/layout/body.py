@@ -15,7 +15,7 @@ MAX_FOOTER_ROWS = 100
 HEAD_ROWS = 20
 LONGEST_RULE = 200
 _RULE = re.compile(r"[-=_+|: ]*(?:[-=_]{2}|:-)[-=_+|: ]*|```\w*")
-_NOTE_MARK = re.compile(r"[#*†©_`(\[]|(?:source|note|end of)s?\b|.*(?::|\.$)", re.IGNORECASE)
+_NOTE_MARK = re.compile(r"[#*†©_`(\[]|(?:source|note)s?$|end of |.*(?::|\.$)", re.IGNORECASE)
 
 
 def empty_rows(grid: Grid) -> Indices:
@@ -136,7 +136,9 @@ def _has_label(line: Line, shape: Shape) -> bool:
             and " " not in line.cells[first]
         )
     longest = max((len(label.split()) for label in shape.others(line, first)), default=0)
-    return len(line.cells[first].split()) <= longest + 1 and max(line.filled) <= max(shape.core) + 1
+    words = line.cells[first].split()
+    name = len(words) <= longest + 1 or 2 * sum(word[0].isupper() for word in words) > len(words)
+    return name and max(line.filled) <= max(shape.core) + 1
 
 
 def _is_apart(block: list[Line], shape: Shape) -> bool:

@@ -77,7 +77,7 @@ class Stack:
         )
         wanted = grid.between(options.first_row or min(hint, grid.rows[-1]), options.last_row)
         if not len(wanted):
-            fact = f"No row is left: the table's rows end at {grid.rows[-1]} and start at {grid.rows[0]}"
+            fact = f"No row is left: the rows end at {grid.rows[-1]} and start at {grid.rows[0]}"
             raise InputError(
                 Note(fact, "last_row" if options.last_row else "first_row", "to one of them")
             )

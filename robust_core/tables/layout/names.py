@@ -17,7 +17,8 @@ def labels_from(above: list[Line], names: list[Line], below: list[Line]) -> list
     labels = [
         " ".join(filter(None, cells)) for cells in zip(*(n.written for n in names), strict=True)
     ]
-    labels[0] = re.sub(r"^#\s*(?=\w)", "", labels[0])
+    if not any("#" in label for label in labels[1:]):  # a comment's mark, and not "number of"
+        labels[0] = re.sub(r"^#\s*+(?!of )(?=\w)", "", labels[0])
     for line in below:
         # A name over several columns, as a merged cell is, is written in the first of them.
         for i in sorted(line.filled - {0}):
@@ -44,7 +45,7 @@ def _told_apart(labels: list[str], others: list[str], template: str) -> list[str
 def name_columns(body: Grid, labels: list[str], notes: list[Note]) -> dict[str, int]:
     """Each name's column in the grid. Columns with neither a name nor a cell are left out."""
     kept = [i for i, label in enumerate(labels) if label.strip() or body.has_text(i)]
-    labels = [_tidy(labels[i]) for i in kept]
+    labels = [tidy_name(labels[i]) for i in kept]
     names = distinct_names(labels)
     if dropped := max(kept) + 1 - len(kept):
         notes.append(Note(f"Empty columns without a name are skipped: {dropped}"))
@@ -72,6 +73,6 @@ def distinct_names(labels: list[str]) -> list[str]:
     return list(names)
 
 
-def _tidy(label: str) -> str:
+def tidy_name(label: str) -> str:
     """A header cell on one line, its accents composed so that a typed name matches it."""
     return unicodedata.normalize("NFC", " ".join(label.replace("\ufeff", "").split()))

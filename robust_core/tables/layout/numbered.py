@@ -1,5 +1,7 @@
 """Telling a header of numbers, such as years, wavelengths or a plate's 1 to 24, from data."""
 
+from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 
 from robust_core.tables.layout.shapes import Line, Shape
@@ -18,18 +20,28 @@ def is_numbered_header(line: Line, below: list[Line], shape: Shape) -> bool:
     rows = [other.numbers for other in below[:COMPARED_ROWS] if shape.is_data(other)]
     if not numbers or not rows or not shape.is_wide(line) or len(numbers) < shape.values(line):
         return False
-    first = min(shape.core)
-    corner = not line.cells[first] or line.cells[first] in shape.misfits(line)
+    first, own = min(shape.core), list(numbers.values())
     beneath = [[row[i] for i in numbers if i in row] for row in rows]
-    own = list(numbers.values())
-    unlike = all(_unlike(numbers[i], [row[i] for row in rows if i in row]) for i in numbers)
-    if all(number in YEARS for number in own) and len(set(own)) == len(own):
-        years_below = any(row and all(number in YEARS for number in row) for row in beneath)
-        all_years = all(number in YEARS for row in beneath for number in row)
-        return not all_years and (_is_run(own, 2) or (not years_below and first not in numbers))
-    if _is_run(own, LONG_RUN - unlike):
-        return sum(_is_run(row, len(own)) for row in beneath) < len(beneath) / 2
-    return corner and unlike and len(rows) > 1 and all(other.cells[first] for other in below[:2])
+
+    def only_here(test: Callable[[list[float]], bool]) -> bool:
+        return test(own) and sum(test(row) for row in beneath if row) < len(beneath) / 2
+
+    unlike = [_unlike(numbers[i], [row[i] for row in rows if i in row]) for i in numbers]
+    corner = not line.cells[first] or line.cells[first] in shape.misfits(line)
+    if len(set(own)) == len(own) and only_here(lambda row: all(number in YEARS for number in row)):
+        return first not in numbers or _is_run(own, 2)
+    if only_here(partial(_is_run, shortest=max(len(own), LONG_RUN - all(unlike)))):
+        return True
+    odd = (
+        corner or shape.misfits(line) or (shape.label_columns and not shape.has_usual_labels(line))
+    )
+    if odd and _rises(own) and (only_here(_rises) or sum(unlike) > len(unlike) / 2):
+        return True
+    return corner and all(unlike) and len(rows) > 1
+
+
+def _rises(numbers: list[float]) -> bool:
+    return len(numbers) > 2 and all(before < after for before, after in pairwise(numbers))
 
 
 def _is_run(numbers: list[float], shortest: int) -> bool:

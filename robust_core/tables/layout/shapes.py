@@ -14,7 +14,7 @@ from robust_core.tables.values.cells import VALUES, Kind, kind_of
 
 MAX_SAMPLE_CELLS = 1_500
 MIN_SAMPLE_ROWS = 20
-_PLAIN_NUMBER = re.compile(r"-?(?:\d*[.,])?\d+")
+_PLAIN_NUMBER = re.compile(r"-?(?:\d*[.,])?\d+%?")
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Line:
     def numbers(self) -> dict[int, float]:
         """The plainly written numbers by column."""
         plain = (i for i in sorted(self.filled) if _PLAIN_NUMBER.fullmatch(self.cells[i]))
-        return {i: float(self.cells[i].replace(",", ".")) for i in plain}
+        return {i: float(self.cells[i].replace(",", ".").rstrip("%")) for i in plain}
 
     @property
     def text(self) -> str:

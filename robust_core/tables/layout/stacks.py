@@ -1,14 +1,17 @@
 """Parting the tables that are stacked in one file or sheet."""
 
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
+import pyarrow.compute as pc
 
 from robust_core.arrays import Indices
-from robust_core.tables.grid import Grid
-from robust_core.tables.layout.header import is_complete
+from robust_core.tables.grid import Grid, where
+from robust_core.tables.layout.header import find_header, is_complete
 from robust_core.tables.layout.numbered import is_numbered_header
 from robust_core.tables.layout.shapes import Shape, lines_of
+from robust_core.tables.options import ReadOptions
 
 NEAR_ROWS = 12  # on each side of a row, to judge it by
 TITLE_ROWS = 3  # may lie between a gap and a header
@@ -22,15 +25,13 @@ def stacked_tables(grid: Grid, shape: Shape) -> list[Grid]:
     """The grid's tables from top to bottom, without the blocks of metadata between them."""
     if not shape.value_columns:
         return [grid]
-    cuts, seen, gaps = [0], set[tuple[str, ...]](), gaps_in(grid)
-    positions, after_gap = _possible_headers(grid, shape, gaps), set(gaps.tolist())
+    gaps = gaps_in(grid)
+    cuts, search, positions = [0], _Search(grid, gaps), _possible_headers(grid, shape, gaps)
     for at, line in zip(positions.tolist(), lines_of(grid, positions), strict=True):
-        data = shape.is_data(line) and not is_numbered_header(line, shape.sample, shape)
-        if len(line.filled) > 1 and not data and not shape.has_known_labels(line):
-            repeated = tuple(line.cells) in seen
-            if at > cuts[-1] and (top := _top_of_table(grid, at, cuts[-1], after_gap, repeated)):
-                cuts.append(top)
-            seen.add(tuple(line.cells))
+        worded = not (shape.is_data(line) or shape.has_known_labels(line))
+        likely = len(line.filled) > 1 and (worded or is_numbered_header(line, shape.sample, shape))
+        if likely and at > cuts[-1] and (top := search.top_of_table(at, cuts[-1])):
+            cuts.append(top)
     if len(cuts) == 1:
         return [grid]
     *parts, last = (grid.take(np.arange(*ends)) for ends in pairwise([*cuts, len(grid)]))
@@ -49,33 +50,51 @@ def _possible_headers(grid: Grid, shape: Shape, gaps: Indices) -> Indices:
     wordy = grid.rows_starting(shape.value_columns, _NOT_OF_NUMBERS)
     wordy = wordy if len(wordy) < MAX_BREAKS else wordy[:1]
     after_gaps = gaps[:, None] + np.arange(TITLE_ROWS + 1)
-    positions = np.unique(np.concatenate([[0], wordy, wordy + 1, after_gaps.ravel()]))
+    (first,) = lines_of(grid, slice(1))
+    if first.written[0] and is_numbered_header(first, shape.sample, shape):  # "land,2019,2020"
+        wordy = np.append(wordy, where(pc.equal(grid.cells[0], first.written[0]))[:MAX_BREAKS])
+    positions = np.unique(np.concatenate([wordy, wordy + 1, after_gaps.ravel()]))
     return positions[positions < len(grid) - 1]
 
 
-def _top_of_table(grid: Grid, at: int, start: int, gaps: set[int], repeated: bool) -> int | None:
-    """If the row at `at` is the header of another table than that at `start`, where it begins."""
-    end = next((i for i in range(at + 2, at + NEAR_ROWS) if i in gaps), at + NEAR_ROWS)
-    above = lines_of(grid, slice(max(at - NEAR_ROWS, start), at))
-    line, *below = lines_of(grid, slice(at, end))
-    before, after = Shape.of_lines(above), Shape.of_lines(below)
-    words = after.misfits(line)
-    worded = after.is_heading(line) and not after.values(line) and len(set(words)) > len(words) / 2
-    if not (worded or is_numbered_header(line, below, after)):
-        return None
-    top, titled = at, False
-    while above and top not in gaps and not before.is_data(above[-1]):
-        top, titled = top - 1, not before.is_wide(above.pop()) or titled
-    # Under the same columns, a label and a word or two may be just another row of data.
-    alike = before.kinds == after.kinds
-    stray = alike and after.has_usual_labels(line)
-    if titled or top in gaps:
-        is_new = repeated or not (stray and len(words) == 1)
-    else:  # where joined files repeat their header, they are one table
+class _Search:
+    def __init__(self, grid: Grid, gaps: Indices) -> None:
+        self.grid, self.gaps = grid, set(gaps.tolist())
+        self.header = cache(self._header)
+
+    def top_of_table(self, at: int, start: int) -> int | None:
+        """If the row at `at` heads another table than that at `start`, where the new one begins."""
+        end = next((i for i in range(at + 2, at + NEAR_ROWS) if i in self.gaps), at + NEAR_ROWS)
+        above = lines_of(self.grid, slice(max(at - NEAR_ROWS, start), at))
+        line, *below = lines_of(self.grid, slice(at, end))
+        before, after = Shape.of_lines(above), Shape.of_lines(below)
+        words = after.misfits(line)
+        distinct = len({word for word in words if word[0] not in "<>"}) > len(words) / 2
+        numbered = is_numbered_header(line, below, after)
+        if not (numbered or (distinct and after.is_heading(line) and not after.values(line))):
+            return None
+        top, titled = at, False
+        while above and top not in self.gaps and not before.is_data(above[-1]):
+            top, titled = top - 1, not before.is_wide(above.pop()) or titled
+        if top == start:
+            return None
+        # Under the same columns, a few words may be just another row of data.
+        same_width = before.kinds == after.kinds or line.filled == before.core == after.core
+        alike = same_width and before.label_columns == after.label_columns
+        header, first = self.header(start, min(top, start + MAX_METADATA_ROWS)), min(after.core)
+        familiar = line.cells[first] == header[first]
+        if titled or top in self.gaps:
+            stray = alike and len(words) == 1 and after.has_usual_labels(line)
+            return top if familiar or not stray else None
         follows_data = sum(map(before.is_plain, above[-FEWEST_ROWS:])) == FEWEST_ROWS
-        distinct = is_complete(line, after) and not stray and (len(words) > 1 or not alike)
-        is_new = follows_data and distinct and not repeated
-    return top if is_new and top > start else None
+        joined = lines_of(self.grid, slice(top, top + 1))[0].cells == header  # one table
+        named = (numbered or is_complete(line, after)) and (familiar or not alike)
+        return top if follows_data and named and not joined else None
+
+    def _header(self, start: int, end: int) -> list[str]:
+        head = self.grid.take(np.arange(start, end))
+        row = find_header(head, Shape.of(head), ReadOptions()).top
+        return lines_of(head.between(row), slice(1))[0].cells
 
 
 def _is_metadata(part: Grid, longest: bool) -> bool:

@@ -35,7 +35,6 @@ STATISTICS: dict[str, Statistic] = {
 }
 SUBTOTAL_WORDS = (b"otal", b"OTAL", b"umme")  # Total, subtotal, Zwischensumme
 LABEL_COLUMNS = 3  # a summary's label is in one of the first few columns
-MAX_SUBTOTALS = 2_000
 TOLERANCE = 0.005  # totals are often computed before the rows are rounded
 MIN_UNLABELLED_ROWS = 5  # with fewer, a row can be the sum of the others by chance: 1, 2, 3, 6
 MANY_ROWS = 10_000
@@ -65,6 +64,12 @@ class _Search:
         self.body, self.shape, self.options = body, shape, options
         self.columns = [i for i in shape.value_columns if shape.kinds[i] is not Kind.DATE]
         self.numbers = cache(self._numbers)
+        # The names, categories and dates that nearly every row has, and that a total may lack.
+        self.labels = {
+            i
+            for i in (shape.core - set(self.columns)) | {min(shape.core)}
+            if sum(not line.cells[i] for line in shape.sample) <= 1 + len(shape.sample) / 4
+        }
 
     def statistics_named(self, at: int) -> list[Statistic]:
         """What the row's label may stand for, unless it is a category such as N or Average."""
@@ -93,14 +98,18 @@ class _Search:
             if mentions(cells, SUBTOTAL_WORDS)
             for at in where(pc.match_substring_regex(cells, pattern)).tolist()
         }
-        found, start = [], 0
-        for at in sorted(candidates) if len(candidates) < MAX_SUBTOTALS else []:
-            # In official statistics a bare "Total" is one more level of a category.
-            level = "Total" in self._line(at).cells and not self._lacks_labels(at)
-            if not level and self.agrees(at, np.arange(start, at), np.sum):
-                found.append(at)
-            start = at + 1
-        return found
+        ends = np.array(sorted(candidates), int)
+        if not len(ends):
+            return []
+        filled = matched = np.zeros(len(ends))
+        for values in map(self.numbers, self.columns):
+            own, parts = values[ends], np.nan_to_num(values[: ends[-1] + 1])
+            sums = np.add.reduceat(parts, np.append(0, ends[:-1] + 1)) - parts[ends]
+            filled, matched = filled + ~np.isnan(own), matched + _is_close(sums, own) * (own != 0)
+        ends = ends[(matched > 0) & (matched >= filled / 2) & (np.diff(ends, prepend=-1) > 2)]
+        # In official statistics a bare "Total" is one more level of a category.
+        lines = zip(ends.tolist(), lines_of(self.body, ends), strict=True)
+        return [at for at, line in lines if "Total" not in line.cells or self.labels - line.filled]
 
     def is_unnamed_total(self, at: int, data: Indices) -> bool:
         if len(data) > MANY_ROWS and not self._is_large(at):
@@ -111,7 +120,8 @@ class _Search:
         # Small numbers of both signs add up to one of their own kind often enough.
         towers = any(abs(own) > np.abs(others).max() for own, others in compared)
         unmistakable = towers and len(compared) > 1 and len(data) >= MIN_UNLABELLED_ROWS
-        return unmistakable or self._lacks_labels(at)
+        doubling = self.agrees(at - 1, data[:-1], np.sum)  # as doses of 1, 1, 2, 4 and 8 are
+        return (unmistakable and not doubling) or bool(self.labels - self._line(at).filled)
 
     def agrees(self, at: int, data: Indices, statistic: Statistic) -> bool:
         """Whether the row holds the `statistic` of the `data` in enough of its columns."""
@@ -136,13 +146,6 @@ class _Search:
             for i in self.columns
         )
 
-    def _lacks_labels(self, at: int) -> bool:
-        """Whether the row has no name, category or date where the other rows have one."""
-        line, core = self._line(at), self.shape.core
-        empty = ((core - set(self.columns)) | {min(core)}) - line.filled
-        others = (self.shape.others(line, column) for column in empty)
-        return any(cells.count("") <= len(cells) / 4 for cells in others)
-
     def _compared(self, at: int, data: Indices) -> list[tuple[float, Array]]:
         """In each column that has both, the row's number and those of the `data`."""
         columns = map(self.numbers, self._line(at).filled.intersection(self.columns))
@@ -160,7 +163,11 @@ class _Search:
 
 
 def _matches(statistic: Statistic, own: float, others: Array) -> bool:
-    return bool(abs(statistic(others) - own) <= TOLERANCE * abs(own) and others.any())
+    return bool(_is_close(statistic(others), own) and others.any())
+
+
+def _is_close(computed: Any, written: Any) -> Any:
+    return abs(computed - written) <= TOLERANCE * abs(written)
 
 
 def _whole_digits(text: str) -> int:

@@ -4,6 +4,8 @@ import re
 from decimal import Decimal
 from enum import Enum, auto
 
+import numpy as np
+
 from robust_core.tables.values.dates import is_date
 from robust_core.tables.values.numbers import spelling_of
 
@@ -41,7 +43,9 @@ def text_of(value: object) -> str:
         text = str(value).removesuffix(".0")
         # A stored 1.234 is certain; as 1.2340 it cannot be mistaken for thousands.
         return text + "0" if text[-4:-3] == "." and text[-3:].isdigit() else text
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return str(value.tolist() if isinstance(value, np.ndarray) else value)  # NumPy would abridge
 
 
 def is_missing(text: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import cached_property
 from itertools import permutations
 
@@ -38,6 +38,12 @@ class DateFormat:
                 if self._read(text) == moment:
                     return text
         return shown(moment)
+
+    def offset_near(self, moment: pd.Timestamp) -> timedelta:
+        """How far the column's clock is ahead of UTC at about that time."""
+        dated = {read: example for example in self.examples if (read := self._read(example))}
+        nearest = min(dated, key=lambda other: abs(moment - other), default=None)
+        return offset_of(split_moment(dated[nearest])[1]) if nearest else timedelta()
 
     def _read(self, text: str) -> datetime | None:
         day_text, time_text = split_moment(text)

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -121,6 +121,20 @@ class NumberStyle:
         return cls(unit, mark if firm else None, two_way, bare)
 
 
+class TypedNumber(float):
+    """A number that remembers its digits, since the user may mean a code: 02134, or 2.10."""
+
+    digits: str
+
+    def __new__(cls, digits: str) -> Self:
+        number = super().__new__(cls, digits)
+        number.digits = digits
+        return number
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return (self.digits,)
+
+
 class NumberFormat(NamedTuple):
     """How a column writes its numbers, so that a corrected cell can match the others."""
 
@@ -138,7 +152,8 @@ class NumberFormat(NamedTuple):
 
     def write(self, value: float) -> str:
         """The shortest text that reads back as exactly `value`."""
-        digits = str(abs(value)).removesuffix(".0").replace(".", self.decimal)
+        plain = str(abs(value)).removesuffix(".0")
+        digits = getattr(value, "digits", plain).lstrip("-").replace(".", self.decimal)
         return f"{'-' * int(value < 0)}{self.prefix}{digits}{self.suffix}"
 
 

@@ -18,6 +18,7 @@ VALUES_PER_WORD = 4
 VARIED_VALUES = 6
 LONGEST_INTEGER = 19  # a timestamp in nanoseconds; anything longer is a code
 LAST_MINUTE = 59
+_PHONE = re.compile(r"\+\d{9,}")
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,9 @@ def _prevail(values: list[str], filled: list[str]) -> bool:
 
 
 def _are_codes(numbers: list[str]) -> bool:
-    """Whether these are IDs or postcodes, whose leading zeros and last digits matter."""
+    """Whether these are IDs, postcodes or phone numbers, whose every character matters."""
+    if numbers and all(_PHONE.fullmatch(text) for text in numbers):
+        return True
     if not numbers or not all(text.isdecimal() for text in numbers):
         return False
     widths = {len(text) for text in numbers}
