@@ -58,8 +58,10 @@ def number_format(text: str, decimal: str) -> str:
     parts = _PARTS.fullmatch(text if decimal == "." else text.translate(str.maketrans(",.", ".,")))
     if parts is None:
         return "General"
-    whole, decimals = parts["whole"] or "0", (parts["decimals"] or "")[:MOST_DECIMALS]
-    code = ("0" if whole.isdecimal() else "#,##0") + f".{'0' * len(decimals)}".rstrip(".")
+    whole, decimals = parts["whole"], (parts["decimals"] or "")[:MOST_DECIMALS]
+    code = (
+        "0" if whole.isdecimal() else "#,##0" if whole else "#"
+    ) + f".{'0' * len(decimals)}".rstrip(".")
     short = len(whole + decimals) < GENERAL_CHARACTERS and not decimals.startswith("0000")
     if parts["exponent"]:
         code += "E+00"

@@ -76,9 +76,9 @@ def _column(cells: pd.Series, diagnosis: Diagnosis) -> Iterable[Cell]:
         texts, decimal = cells.fillna(""), table.formats[name].decimal
         known = values.notna()
         # Only the response is certain to be a quantity, and only a feature is likely to be.
+        plain = table.layout is not None and are_plain(texts[known], decimal)
         quantities = name == diagnosis.response or (
-            (name in diagnosis.features or are_plain(texts[known], decimal))
-            and not are_codes(texts[known], values[known])
+            (name in diagnosis.features or plain) and not are_codes(texts[known], values[known])
         )
         return _numbers(texts, values if quantities else None, decimal)
     arrow_type = getattr(cells.dtype, "pyarrow_dtype", pa.null())

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pandas.api.types import infer_dtype, is_datetime64_any_dtype, is_integer_dtype
+from pandas.api.types import infer_dtype
 
 from robust_core.tables.table import Table
 from robust_core.tables.values.numbers import EXACT_IN_FLOATS
@@ -76,9 +76,9 @@ def _widenings(cells: pd.Series, new: list[Any]) -> Iterator[Any]:
     if None in new and cells.dtype.kind in "iub":
         yield cells.convert_dtypes().dtype  # NumPy's integers have no blank
     yield cells.dtype
-    if is_integer_dtype(cells) and not cells.abs().ge(EXACT_IN_FLOATS).any():
+    if cells.dtype.kind in "iu" and not cells.abs().ge(EXACT_IN_FLOATS).any():
         yield np.dtype(float)
-    if is_datetime64_any_dtype(cells) and not isinstance(cells.dtype, pd.ArrowDtype):
+    if cells.dtype.kind == "M" and not isinstance(cells.dtype, pd.ArrowDtype):
         yield cells.dt.as_unit("ns" if cells.dt.unit == "ns" else "us").dtype
 
 

@@ -15,7 +15,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from robust_core import Decision, diagnose, exports, read_table
@@ -61,7 +61,7 @@ ARROW_TYPES = {
     pa.decimal128(30, 2): st.decimals(-(10**20), 10**20, places=2),
     pa.decimal128(6, 3): st.decimals(-99, 99, places=3),
     pa.bool_(): st.booleans(),
-    pa.string(): WORDS | spelt("{:05}"),
+    pa.string(): WORDS | spelt("{:05}") | spelt("{}"),
     pa.dictionary(pa.int32(), pa.string()): st.sampled_from(["a", "A", "b "]),
     pa.date32(): st.dates(date(1700, 1, 1), date(2200, 1, 1)),
     pa.timestamp("us"): MOMENTS | MOMENTS.map(lambda moment: moment.replace(microsecond=0)),
@@ -193,6 +193,7 @@ def same_value(found, scalar):
 
 
 @settings(max_examples=80)
+@example(pa.array(["1", "2"] * 7), ({}, set()), "Parquet")
 @given(TYPED_COLUMNS, DECIDED, st.sampled_from(["Parquet", "Arrow types", "NumPy types"]))
 def test_typed_tables(column, decided, source):
     stored = pa.table({"x": X, "a": column, "y": Y})

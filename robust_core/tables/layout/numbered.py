@@ -16,19 +16,21 @@ def is_numbered_header(line: Line, below: list[Line], shape: Shape) -> bool:
     """Whether the line's numbers are in an order, or of a size, that those `below` are not."""
     if Kind.WORD in shape.kinds and line.cells == [str(i) for i in range(len(line.cells))]:
         return True  # as pandas numbers its columns
-    numbers = line.numbers
-    rows = [other.numbers for other in below[:COMPARED_ROWS] if shape.is_data(other)]
-    if not numbers or not rows or not shape.is_wide(line) or len(numbers) < shape.values(line):
+    numbers, first = line.numbers, min(shape.core)
+    own = list(numbers.values())
+    corner = not line.cells[first] or line.cells[first] in shape.misfits(line)
+    orderly = _are_years(own) or _rises(own) or _is_run(own, LONG_RUN - 1)
+    if not (own and (corner or orderly) and shape.is_wide(line) and len(own) >= shape.values(line)):
         return False
-    first, own = min(shape.core), list(numbers.values())
+    if not (rows := [other.numbers for other in below[:COMPARED_ROWS] if shape.is_data(other)]):
+        return False
     beneath = [[row[i] for i in numbers if i in row] for row in rows]
 
     def only_here(test: Callable[[list[float]], bool]) -> bool:
         return test(own) and sum(test(row) for row in beneath if row) < len(beneath) / 2
 
     unlike = [_unlike(numbers[i], [row[i] for row in rows if i in row]) for i in numbers]
-    corner = not line.cells[first] or line.cells[first] in shape.misfits(line)
-    if len(set(own)) == len(own) and only_here(lambda row: all(number in YEARS for number in row)):
+    if len(set(own)) == len(own) and only_here(_are_years):
         return first not in numbers or _is_run(own, 2)
     if only_here(partial(_is_run, shortest=max(len(own), LONG_RUN - all(unlike)))):
         return True
@@ -38,6 +40,10 @@ def is_numbered_header(line: Line, below: list[Line], shape: Shape) -> bool:
     if odd and _rises(own) and (only_here(_rises) or sum(unlike) > len(unlike) / 2):
         return True
     return corner and all(unlike) and len(rows) > 1
+
+
+def _are_years(numbers: list[float]) -> bool:
+    return all(number.is_integer() and int(number) in YEARS for number in numbers)
 
 
 def _rises(numbers: list[float]) -> bool:

@@ -27,10 +27,16 @@ def stacked_tables(grid: Grid, shape: Shape) -> list[Grid]:
         return [grid]
     gaps = gaps_in(grid)
     cuts, search, positions = [0], _Search(grid, gaps), _possible_headers(grid, shape, gaps)
+    near_breaks, seen = {*gaps.tolist(), *(positions + 1).tolist()}, set[tuple[str, ...]]()
     for at, line in zip(positions.tolist(), lines_of(grid, positions), strict=True):
+        # Among the data, the same words need no second look.
+        words = tuple(line.cells[i] for i in shape.value_columns)
+        if len(line.filled) < 2 or (words in seen and at not in near_breaks):
+            continue
+        seen.add(words)
         worded = not (shape.is_data(line) or shape.has_known_labels(line))
-        likely = len(line.filled) > 1 and (worded or is_numbered_header(line, shape.sample, shape))
-        if likely and at > cuts[-1] and (top := search.top_of_table(at, cuts[-1])):
+        likely = at > cuts[-1] and (worded or is_numbered_header(line, shape.sample, shape))
+        if likely and (top := search.top_of_table(at, cuts[-1])):
             cuts.append(top)
     if len(cuts) == 1:
         return [grid]

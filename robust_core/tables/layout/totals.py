@@ -5,7 +5,7 @@ have to add up or, under the label of a total, lie far beyond those of the other
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any
 
@@ -114,14 +114,16 @@ class _Search:
     def is_unnamed_total(self, at: int, data: Indices) -> bool:
         if len(data) > MANY_ROWS and not self._is_large(at):
             return False  # as in most files, and no whole column has been read for it
-        compared = self._compared(at, data)
-        if not compared or not all(_matches(np.sum, *pair) for pair in compared):
+        if not all(_matches(np.sum, *pair) for pair in self._compared(at, data)):
             return False
+        compared = list(self._compared(at, data))
         # Small numbers of both signs add up to one of their own kind often enough.
         towers = any(abs(own) > np.abs(others).max() for own, others in compared)
         unmistakable = towers and len(compared) > 1 and len(data) >= MIN_UNLABELLED_ROWS
         doubling = self.agrees(at - 1, data[:-1], np.sum)  # as doses of 1, 1, 2, 4 and 8 are
-        return (unmistakable and not doubling) or bool(self.labels - self._line(at).filled)
+        return (unmistakable and not doubling) or bool(
+            compared and self.labels - self._line(at).filled
+        )
 
     def agrees(self, at: int, data: Indices, statistic: Statistic) -> bool:
         """Whether the row holds the `statistic` of the `data` in enough of its columns."""
@@ -146,12 +148,12 @@ class _Search:
             for i in self.columns
         )
 
-    def _compared(self, at: int, data: Indices) -> list[tuple[float, Array]]:
+    def _compared(self, at: int, data: Indices) -> Iterator[tuple[float, Array]]:
         """In each column that has both, the row's number and those of the `data`."""
         columns = map(self.numbers, self._line(at).filled.intersection(self.columns))
         pairs = ((values[at], values[data]) for values in columns if not np.isnan(values[at]))
         known = ((own, others[~np.isnan(others)]) for own, others in pairs)
-        return [(own, others) for own, others in known if len(others) > 1]
+        return ((own, others) for own, others in known if len(others) > 1)
 
     def _line(self, at: int) -> Line:
         return lines_of(self.body, slice(at, at + 1))[0]
