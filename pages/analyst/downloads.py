@@ -15,7 +15,7 @@ _WIDTH = 280
 
 def download_menu(diagnosis: Diagnosis, review: Review) -> None:
     with (
-        st.popover("Download", icon=":material/download:"),
+        st.popover("Download", icon=":material/download:", key="downloads"),
         st.container(width=_WIDTH, gap="xsmall"),
     ):
         st.markdown(still_flagged(diagnosis))
@@ -39,10 +39,12 @@ def download_menu(diagnosis: Diagnosis, review: Review) -> None:
 
 
 def exclude_flagged_button(diagnosis: Diagnosis, review: Review, key: str) -> None:
-    if flagged := int(diagnosis.rows["outlier"].sum()):
+    # Streamlit keeps a callback after its visitor has left, so that must not hold the table.
+    if decisions := diagnosis.exclude_flagged():
         st.button(
-            f"Exclude {counted(flagged, 'flagged row')}",
+            f"Exclude {counted(len(decisions), 'flagged row')}",
             help="Take them out of the table that you download. The fit already ignores them.",
             key=key,
-            on_click=lambda: review.propose(diagnosis.exclude_flagged()),
+            on_click=review.propose,
+            args=(decisions,),
         )

@@ -156,7 +156,12 @@ def test_a_refused_download_says_why_and_the_others_work(visitor, tmp_path):
     menu = open_downloads(visitor)
     assert "only xlsx" in menu.inner_text()
     assert menu.get_by_role("button", name="Your file, corrected").is_disabled()
-    assert len(pd.read_excel(io.BytesIO(download(visitor, "Cleaned table (Excel)")))) == 43
+    assert (
+        len(
+            pd.read_excel(io.BytesIO(download(visitor, "Cleaned table (Excel)")), engine="openpyxl")
+        )
+        == 43
+    )
 
 
 def test_the_app_asks_which_comes_first_and_keeps_the_work(visitor, tmp_path):
