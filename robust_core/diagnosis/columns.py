@@ -128,7 +128,7 @@ def _guess_response(table: Table) -> str:
     """By custom it is a sum of money, or else the last column that holds a measurement."""
     frame, candidates = table.frame, usable_responses(table)
     if not candidates:
-        table.check_settled(*(name for name in frame if not frame[name].count()))
+        table.explain_blank(*frame)
         raise InputError("The table has no column of numbers that vary, so nothing can be fitted.")
     filled = _well_filled(frame, candidates)
 

@@ -140,7 +140,7 @@ def build_design(
     check_limit(len(table.frame), MAX_ROWS, "rows")
     edits = Edits.of(table, decisions)
     response, chosen = _chosen_columns(table, response, features)
-    table.check_settled(*(name for name in (response, *chosen) if not table.frame[name].count()))
+    table.explain_blank(response, *chosen)
     logged = _logged_columns(edits.frame, log)
     usable = _usable_rows(edits, [response, *chosen], logged)
     cells = {name: edits.frame[name][usable] for name in (response, *chosen)}

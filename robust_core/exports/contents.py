@@ -27,9 +27,8 @@ def _with_index(cells: pd.DataFrame) -> pd.DataFrame:
     levels = [
         at for at, name in enumerate(cells.index.names) if name is not None and name not in cells
     ]
-    names = distinct_names([*cells, *(str(cells.index.names[at]) for at in levels)])[
-        cells.shape[1] :
-    ]
+    wanted = [str(cells.index.names[at]) for at in levels]
+    names = distinct_names([*cells, *wanted])[len(cells.columns) :]
     named = pd.DataFrame(dict(zip(names, map(cells.index.get_level_values, levels), strict=True)))
     return pd.concat([named, cells.reset_index(drop=True)], axis=1)
 

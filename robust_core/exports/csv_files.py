@@ -31,11 +31,15 @@ def annotated_csv(diagnosis: Diagnosis) -> bytes:
 
 def change_log_csv(diagnosis: Diagnosis) -> bytes:
     """All that separates the cleaned CSV file from the user's own, and the rows that were kept."""
-    log = in_file_order([change_log(diagnosis, as_written=True), guarded_cells(diagnosis)])
-    return _to_csv(log, diagnosis.table.options)
+    return _to_csv(log_with_guards(diagnosis, as_written=True), diagnosis.table.options)
 
 
-def guarded_cells(diagnosis: Diagnosis) -> pd.DataFrame:
+def log_with_guards(diagnosis: Diagnosis, as_written: bool = False) -> pd.DataFrame:
+    """The `change_log`, and the cells that the CSV files alone change."""
+    return in_file_order([change_log(diagnosis, as_written), _guarded_cells(diagnosis)])
+
+
+def _guarded_cells(diagnosis: Diagnosis) -> pd.DataFrame:
     """The log's lines for the cells that get an apostrophe."""
     table, cells = diagnosis.table, cleaned_cells(diagnosis)
     header = pd.DataFrame({"column": cells.columns, "old": pd.array(headings(table), "str")})

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from robust_core.tables.values.numbers import GROUP_MARKS, MINUS_SIGNS
+from robust_core.tables.values.numbers import GROUP_MARKS, MINUS_SIGNS, SWAP_MARKS
 
 EXCEL_DIGITS = 15
 MOST_DECIMALS = 30
@@ -55,13 +55,13 @@ def _significant(text: str) -> str:
 def number_format(text: str, decimal: str) -> str:
     """Excel's format for showing a number with the decimals, grouping and unit of its `text`."""
     text = text.strip()
-    parts = _PARTS.fullmatch(text if decimal == "." else text.translate(str.maketrans(",.", ".,")))
+    parts = _PARTS.fullmatch(text if decimal == "." else text.translate(SWAP_MARKS))
     if parts is None:
         return "General"
     whole, decimals = parts["whole"], (parts["decimals"] or "")[:MOST_DECIMALS]
-    code = (
-        "0" if whole.isdecimal() else "#,##0" if whole else "#"
-    ) + f".{'0' * len(decimals)}".rstrip(".")
+    code = "0" if whole.isdecimal() else "#,##0" if whole else "#"
+    if decimals:
+        code += "." + "0" * len(decimals)
     short = len(whole + decimals) < GENERAL_CHARACTERS and not decimals.startswith("0000")
     if parts["exponent"]:
         code += "E+00"

@@ -1,7 +1,7 @@
 """The HTML report: one file, with its charts and their script inside it."""
 
 from importlib.resources import files
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jinja2
 import pandas as pd
@@ -32,11 +32,7 @@ class Chart(NamedTuple):
 def html_report(diagnosis: Diagnosis) -> bytes:
     """A report for a colleague. It opens in any browser and asks nothing of the network."""
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    environment.filters |= {
-        "cell": lambda value: "" if pd.isna(value) else shown(value),
-        "beside": readable_fitted,
-        "count": "{:,}".format,
-    }
+    environment.filters |= {"cell": _cell, "beside": readable_fitted, "count": "{:,}".format}
     template = environment.from_string(
         files(__package__).joinpath("report.html").read_text("utf-8")
     )
@@ -80,3 +76,7 @@ def _charts(diagnosis: Diagnosis) -> list[Chart]:
             qq_figure(diagnosis),
         ),
     ]
+
+
+def _cell(value: Any) -> str:
+    return "" if pd.isna(value) else shown(value)

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from robust_core.diagnosis import Diagnosis
-from robust_core.exports.contents import change_log, in_file_order
-from robust_core.exports.csv_files import guarded_cells
+from robust_core.exports.csv_files import log_with_guards
 from robust_core.wording import counted, shown
 
 
@@ -35,7 +34,7 @@ def summary_json(diagnosis: Diagnosis) -> bytes:
         "counts": count_rows(diagnosis),
         "coefficients": _records(diagnosis.coefficients().reset_index()),
         "rows": _records(named.join(rows.reset_index(drop=True))[notable.to_numpy()]),
-        "changes": _records(in_file_order([change_log(diagnosis), guarded_cells(diagnosis)])),
+        "changes": _records(log_with_guards(diagnosis)),
     }
     return json.dumps(summary, indent=2, allow_nan=False).encode() + b"\n"
 
@@ -47,7 +46,7 @@ def fitted_shape(diagnosis: Diagnosis) -> str:
 
 def still_flagged(diagnosis: Diagnosis) -> str:
     """A sentence for whoever is about to take the cleaned table away."""
-    flagged = count_rows(diagnosis)["flagged"]
+    flagged = int(diagnosis.rows["outlier"].sum())
     if not flagged:
         return "No flagged row is left in the table."
     return (

@@ -40,8 +40,7 @@ Cell = tuple[Any, str]  # a value that Excel holds exactly, and its number forma
 
 def cleaned_xlsx(diagnosis: Diagnosis) -> bytes:
     """The cleaned table with its corrected cells shaded, and the change log on a second sheet."""
-    check_fits_sheet(diagnosis)
-    cells, log = cleaned_cells(diagnosis), change_log(diagnosis)
+    cells, log = _contents(diagnosis)
     file = io.BytesIO()
     with Workbook(file, {"in_memory": True}) as workbook:
         writer = _Writer(workbook)
@@ -57,9 +56,14 @@ def cleaned_xlsx(diagnosis: Diagnosis) -> bytes:
 
 
 def check_fits_sheet(diagnosis: Diagnosis) -> None:
-    """Refuse a table that Excel would cut short."""
-    table, cells = diagnosis.table, cleaned_cells(diagnosis)
-    if max(len(cells), len(log := change_log(diagnosis))) > SHEET_ROWS:
+    """Raise what `cleaned_xlsx` would, without the wait for the workbook."""
+    _contents(diagnosis)
+
+
+def _contents(diagnosis: Diagnosis) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The cleaned cells and the change log, or a refusal if Excel would cut them short."""
+    table, cells, log = diagnosis.table, cleaned_cells(diagnosis), change_log(diagnosis)
+    if max(len(cells), len(log)) > SHEET_ROWS:
         raise InputError(f"An Excel sheet holds {SHEET_ROWS:,} rows. Take the table as CSV.")
     columns = [pd.Series(headings(table)), log["old"], *(cells[name] for name in cells)]
     texts = (as_texts(column) for column in columns if column.dtype.kind in "OU")
@@ -67,6 +71,7 @@ def check_fits_sheet(diagnosis: Diagnosis) -> None:
         raise InputError(
             f"An Excel cell holds {CELL_CHARACTERS:,} characters. Take the table as CSV."
         )
+    return cells, log
 
 
 def _column(cells: pd.Series, diagnosis: Diagnosis) -> Iterable[Cell]:

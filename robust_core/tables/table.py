@@ -108,6 +108,11 @@ class Table:
             if column in self.unsettled:
                 raise InputError(self.unsettled[column])
 
+    def explain_blank(self, *columns: str) -> None:
+        """Refuse a column that is blank for a known cause, such as formulas without values."""
+        unsettled = (column for column in columns if column in self.unsettled)
+        self.check_settled(*(column for column in unsettled if not self.frame[column].count()))
+
     def format_of(self, column: str) -> NumberFormat:
         """How to write one of the column's numbers as the file would."""
         return self.formats.get(column, NumberFormat())

@@ -16,6 +16,7 @@ import pytest
 
 from robust_core import Decision, VariationalRegressor, diagnose, exports, read_table
 from robust_core.tables import as_table, read_pasted
+from tests.exports.reading_back import rows_of
 
 DELIVERIES = Path(__file__).parents[1] / "data" / "cases" / "deliveries.csv"
 TEN_TIMES, MISSPELT, KEPT, EXCLUDED = 13, 69, 28, 0
@@ -36,10 +37,6 @@ HOSTILE = [
     "![x](x.png) **b** {{ 7*7 }}",
     "'''\nraise SystemExit #\\",
 ]
-
-
-def rows_of(content, delimiter=","):
-    return list(csv.reader(io.StringIO(content.decode("utf-8-sig")), delimiter=delimiter))
 
 
 def sheet_of(content, name="Cleaned"):

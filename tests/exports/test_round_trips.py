@@ -19,6 +19,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from robust_core import Decision, diagnose, exports, read_table
+from tests.exports.reading_back import rows_of
 
 ROWS = 14
 X = [3 + 2 * i + i % 3 for i in range(ROWS)]
@@ -102,11 +103,6 @@ def after(rows, decided, kind=int):
     corrected, excluded = decided
     rows = [[*row[:-1], kind(corrected.get(at, row[-1]))] for at, row in enumerate(rows)]
     return [row for at, row in enumerate(rows) if at not in excluded]
-
-
-def rows_of(content, delimiter=","):
-    text = io.StringIO(content.decode("utf-8-sig"), newline="")
-    return list(csv.reader(text, delimiter=delimiter))
 
 
 def unguarded(diagnosis, delimiter=","):

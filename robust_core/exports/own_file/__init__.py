@@ -3,8 +3,8 @@
 import gzip
 
 from robust_core.diagnosis import Diagnosis
-from robust_core.errors import InputError
 from robust_core.exports.own_file.parquet import corrected_parquet
+from robust_core.exports.own_file.refusal import refusal
 from robust_core.exports.own_file.text import corrected_text
 from robust_core.tables.formats.files import GZIP_MAGIC, starts_with, unpacked
 from robust_core.tables.table import Format
@@ -18,7 +18,7 @@ def corrected_file(diagnosis: Diagnosis) -> bytes:
     """
     table, origin, edits = diagnosis.table, diagnosis.table.origin, diagnosis.design.edits
     if origin is None:
-        raise InputError("This table came from no file. Take the cleaned table instead.")
+        raise refusal("This table came from no file")
     if not edits.change_table:
         return origin.content.to_pybytes()
     write = corrected_parquet if origin.format is Format.PARQUET else corrected_text
@@ -34,7 +34,9 @@ def corrected_file(diagnosis: Diagnosis) -> bytes:
 def check_correctable(diagnosis: Diagnosis) -> None:
     """Raise what `corrected_file` would, without the wait for a workbook to be rewritten."""
     origin, edits = diagnosis.table.origin, diagnosis.design.edits
-    if origin and origin.format is Format.WORKBOOK and edits.change_table:
+    if origin and not edits.change_table:
+        return
+    if origin and origin.format is Format.WORKBOOK:
         from robust_core.exports.own_file.xlsx import check_editable
 
         check_editable(unpacked(origin.content).to_pybytes(), edits)

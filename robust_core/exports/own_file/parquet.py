@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from robust_core.diagnosis.decisions import Edits
-from robust_core.errors import InputError
+from robust_core.exports.own_file.refusal import refusal
 from robust_core.tables import Table
 from robust_core.tables.editing import corrected_cells
 from robust_core.tables.formats.parquet import shown_columns, with_index
@@ -27,9 +27,8 @@ def corrected_parquet(data: bytes, table: Table, origin: Origin, edits: Edits) -
                 column = pa.chunked_array(stored[at].chunks + new.chunks).take(order)
                 stored = stored.set_column(at, field, column).cast(stored.schema)  # checks blanks
             except (pa.ArrowException, ValueError) as error:
-                raise InputError(
-                    f"The file stores “{name}” as {field.type}, which cannot hold your correction. "
-                    "Take the cleaned table instead."
+                raise refusal(
+                    f"The file stores “{name}” as {field.type}, which cannot hold your correction"
                 ) from error
     codec = file.metadata.row_group(0).column(0).compression.replace("UNCOMPRESSED", "NONE")
     sink = pa.BufferOutputStream()

@@ -7,12 +7,12 @@ so that nothing here has to parse a dialect.
 import re
 from collections.abc import Mapping, Sequence
 
-from robust_core.errors import InputError
+from robust_core.exports.own_file.refusal import refusal
 from robust_core.tables.options import WHITESPACE
 
 Span = tuple[int, int]
 
-LOST_CELL = "A corrected cell cannot be placed in its line. Take the cleaned table instead."
+LOST_CELL = "A corrected cell cannot be placed in its line"
 
 
 def replace_cells(record: str, cells: Sequence[str], new: Mapping[int, str], separator: str) -> str:
@@ -37,7 +37,7 @@ def _find(record: str, cell: str, start: int) -> Span:
         return at, at + len(cell)
     found = re.compile("".join(special.get(c) or re.escape(c) for c in cell)).search(record, start)
     if found is None:
-        raise InputError(LOST_CELL)
+        raise refusal(LOST_CELL)
     return found.span()
 
 
@@ -57,9 +57,13 @@ def _like(field: str, cell: str, new: str, separator: str) -> str:
     old = field.strip()
     quote = old[0] if old != cell.strip() and old[:1] in ("'", '"') else ""
     if re.search(f'["\r\n{re.escape(separator)}]', new) and not quote:
-        return '"{}"'.format(new.replace('"', '""'))  # a quotation must open its field
+        return _in_quotes(new)  # a quotation must open its field
     text = quote + (new.replace(quote, 2 * quote) if quote else new) + quote
     return field.replace(old, text, 1) if old else field + text
+
+
+def _in_quotes(text: str) -> str:
+    return '"{}"'.format(text.replace('"', '""'))
 
 
 def _words(record: str, cells: Sequence[str]) -> list[Span]:
@@ -77,7 +81,7 @@ def _aligned(record: str, span: Span, new: str) -> str:
     before, old, after = record[: span[0]], record[slice(*span)], record[span[1] :]
     text = new or "NA"  # a gap would let the next cell slide into it
     if old.startswith('"') or re.search(r'[\s"]', text):
-        text = '"{}"'.format(text.replace('"', '""'))
+        text = _in_quotes(text)
     if not old:
         text = f" {text}" if before else f"{text} "
     spare = len(old) - len(text)

@@ -13,9 +13,9 @@ from rapidfuzz.distance import Postfix, Prefix
 
 from robust_core.arrays import Indices
 from robust_core.diagnosis.decisions import Edits
-from robust_core.errors import InputError
 from robust_core.exports.formulas import inert
 from robust_core.exports.own_file.records import LOST_CELL, replace_cells
+from robust_core.exports.own_file.refusal import refusal
 from robust_core.tables import Table
 from robust_core.tables.editing import spelt
 from robust_core.tables.formats.text import read_text
@@ -100,9 +100,7 @@ def _respelt(record: bytes, old: str, new: str, codec: str) -> bytes:
         middle = encode(new[start : len(new) - end])
     except UnicodeEncodeError as error:
         letters = quoted(error.object[error.start : error.end])
-        raise InputError(
-            f"The file's encoding, {codec}, has no {letters}. Take the cleaned table instead."
-        ) from error
+        raise refusal(f"The file's encoding, {codec}, has no {letters}") from error
     before, after = len(encode(old[:start])), len(encode(old[len(old) - end :]))
     return record[:before] + middle + record[len(record) - after :]
 
@@ -114,4 +112,4 @@ def _check_columns(data: bytes, codec: str, table: Table, changed: Rewrites) -> 
         wanted = [new[at] or "NA" if at in new else cell for at, cell in enumerate(cells)]
         (read,) = grid.between(row, row).lines()
         if any(cell != other for cell, other in zip_longest(wanted, read, fillvalue="")):
-            raise InputError(LOST_CELL)
+            raise refusal(LOST_CELL)

@@ -15,9 +15,9 @@ from openpyxl.worksheet.worksheet import Worksheet
 from pandas.api.types import infer_dtype
 
 from robust_core.diagnosis.decisions import Edits
-from robust_core.errors import InputError
 from robust_core.exports.excel_numbers import EXCEL_DIGITS
 from robust_core.exports.own_file.records import replace_cells
+from robust_core.exports.own_file.refusal import refusal
 from robust_core.exports.own_file.round_trip import (
     not_carried_over,
     open_for_editing,
@@ -34,7 +34,6 @@ from robust_core.tables.table import Origin
 from robust_core.wording import listed
 
 AUTHOR = "robust-core"
-_INSTEAD = "Take the cleaned table instead."
 
 
 def check_editable(data: bytes, edits: Edits) -> None:
@@ -43,14 +42,14 @@ def check_editable(data: bytes, edits: Edits) -> None:
         not data.startswith(ZIP_MAGIC)
         or "xl/workbook.xml" not in ZipFile(io.BytesIO(data)).namelist()
     ):
-        raise InputError(f"Of workbooks, only xlsx can be corrected in place. {_INSTEAD}")
+        raise refusal("Of workbooks, only xlsx can be corrected in place")
     if lost := not_carried_over(data):
-        raise InputError(f"This workbook has {listed(lost)}, which would be lost. {_INSTEAD}")
+        raise refusal(f"This workbook has {listed(lost)}, which would be lost")
     texts = (
         new for values in edits.values.values() for new in values.values() if isinstance(new, str)
     )
     if any(len(text) > CELL_CHARACTERS or ILLEGAL_CHARACTERS_RE.search(text) for text in texts):
-        raise InputError(f"An Excel cell cannot hold one of your corrections. {_INSTEAD}")
+        raise refusal("An Excel cell cannot hold one of your corrections")
 
 
 def corrected_xlsx(data: bytes, table: Table, origin: Origin, edits: Edits) -> bytes:

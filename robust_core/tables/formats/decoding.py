@@ -5,7 +5,6 @@ import io
 import re
 from itertools import islice
 
-import chardet
 import numpy as np
 import pyarrow as pa
 
@@ -47,6 +46,8 @@ def as_utf8(data: pa.Buffer, encoding: str | None, notes: list[Note]) -> tuple[p
 
 def detect_encoding(data: pa.Buffer) -> str:
     """Python's name for the likeliest of the candidates."""
+    import chardet  # slow to import, and most files are ASCII
+
     found = chardet.detect(
         data[:BLOCK_BYTES].to_pybytes() if _is_wide(data) else _wording(data),
         include_encodings=CANDIDATES,

@@ -87,13 +87,14 @@ class DateFormat:
             elif week := [names for names in weekday_names() if word.title() in names]:
                 new = week[0][day.weekday()]
             elif month_number(word.lower()):
-                new = self._month_names()[day.month - 1]
+                new = self._month_names[day.month - 1]
             else:
                 return word
             return new.upper() if word.isupper() else new.title() if word.istitle() else new.lower()
 
         return re.sub(r"[^\W\d]+", fill, text)
 
+    @cached_property
     def _month_names(self) -> Names:
         """The language and length that most of the column's words agree with."""
         words = set(re.findall(r"[^\W\d]+", " ".join(self.examples).lower()))

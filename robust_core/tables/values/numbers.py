@@ -48,7 +48,7 @@ _LETTER = rf"(?:[^\W\d_]|[{CURRENCY_SIGNS}%‰°℃℉㎡])"
 _SUFFIX = re.compile(rf"(?<=\d){_GAP}({_LETTER}(?:{_LETTER}|/){{0,11}}\.?)[)*]*$")
 _FOOTNOTE = re.compile(r"(?<=[\d%)])(?: ?(?:[*#†‡]|\[[\w ]{1,16}\]|\([a-z]\))| [bepru])+$")
 _FORTRAN_EXPONENT = re.compile(r"(?<=\d)[dD](?=[-+]\d)")
-_SWAP = str.maketrans(",.", ".,")
+SWAP_MARKS = str.maketrans(",.", ".,")
 _SWAP_BYTES = bytes.maketrans(b",.", b".,")
 _HALF_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
 LONGEST_NUMBER = 100
@@ -87,7 +87,7 @@ def spelling_of(text: str) -> Spelling | None:
     if affix := _PREFIX.match(text) or _SUFFIX.search(text):
         unit = affix[1]
         text = text.replace(unit, " ")
-    decimals = "." * bool(_is_number(text)) + "," * bool(_is_number(text.translate(_SWAP)))
+    decimals = "." * bool(_is_number(text)) + "," * bool(_is_number(text.translate(SWAP_MARKS)))
     return Spelling(unit, decimals) if decimals else None
 
 
@@ -177,7 +177,7 @@ def _parse_chunk(cells: pa.Array, style: NumberStyle, decimal: str) -> pa.Array:
         slips = cells.take(failed).dictionary_encode()
         texts = pa.array([_without_oddities(text) for text in slips.dictionary.tolist()])
         own, other = (
-            _parse_spelt(texts, style.unit, m) for m in (decimal, decimal.translate(_SWAP))
+            _parse_spelt(texts, style.unit, m) for m in (decimal, decimal.translate(SWAP_MARKS))
         )
         values[failed] = np.where(np.isnan(own), other, own)[slips.indices.to_numpy()]
     return pa.array(values)
