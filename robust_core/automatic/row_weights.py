@@ -59,7 +59,7 @@ def outlyingness(Z: Array, weights: Array | float = 1.0) -> Array:
     return distance / edge
 
 
-def absurd(Z: Array) -> Mask:
+def extreme_features(Z: Array) -> Mask:
     """Rows that are very far out, beyond a wide gap, as placeholders and unit slips are.
 
     Placeholders tie, and slips scatter widely. Rows that vary as the others do are a real group.

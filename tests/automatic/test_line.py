@@ -7,7 +7,7 @@ from benchmarks.accuracy_lines import FAMILIES, score
 from benchmarks.line_families import family, shifted, spikes
 from benchmarks.yardstick.scenarios import LINEAR, sized
 from robust_core import InputError, RobustRegressor
-from robust_core.automatic.line.search import Search
+from robust_core.automatic.search.s_estimate import Search
 
 
 def fitted(case, **settings):

@@ -6,8 +6,8 @@ from benchmarks import line_families as families
 from benchmarks.accuracy_lines import score
 from benchmarks.line_families import family
 from robust_core import RobustRegressor
-from robust_core.automatic.line.strays import Strays, unknown_sd
-from robust_core.automatic.row_weights import absurd
+from robust_core.automatic.outliers import Strays, unknown_sd
+from robust_core.automatic.row_weights import extreme_features
 from robust_core.datasets import generate
 
 
@@ -86,9 +86,9 @@ def test_repeating_every_row_does_not_make_clumps_of_them():
 def test_absurd_rows_lie_beyond_a_gap_and_not_in_a_long_tail(rng):
     Z = rng.lognormal(0, 2, (300, 2))
     assert Z.max() > 100
-    assert not absurd(Z).any()
+    assert not extreme_features(Z).any()
     Z[:20, 0] = -1e5
-    assert list(np.flatnonzero(absurd(Z))) == list(range(20))
+    assert list(np.flatnonzero(extreme_features(Z))) == list(range(20))
 
 
 def test_a_distant_group_that_varies_as_the_others_do_is_kept(rng):

@@ -7,7 +7,7 @@ import numpy as np
 
 from robust_core.arrays import Array, Standardiser
 from robust_core.automatic.curve.points import Points
-from robust_core.automatic.line.ties import resolution
+from robust_core.automatic.search.ties import resolution
 from robust_core.automatic.units import standardised
 
 DESIGN_CELLS = 20_000_000  # rows times features: 160 MB

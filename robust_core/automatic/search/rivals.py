@@ -5,16 +5,13 @@ one it can be a fluke that the other rows never join. So several starts are sett
 and the likeliest account of the whole table wins.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from robust_core.arrays import Array, Mask
-from robust_core.automatic.line.evidence import Evidence
-from robust_core.automatic.line.strays import MIN_CLUMP
-from robust_core.automatic.trust import Judgement
+from robust_core.arrays import Mask
+from robust_core.automatic.outliers import MIN_CLUMP
+from robust_core.automatic.search.evidence import Evidence
+from robust_core.automatic.search.partition import Partition
 
-ROUNDS = 7
 ON_PLANE = 3.0  # noise SDs
 # Log-likelihoods:
 TIE = 0.5  # accounts this close are equally likely, and the one that trusts most rows is taken
@@ -27,49 +24,41 @@ MAX_REVISIONS = 3
 MAX_REVISED_ROWS = 4
 
 
-class Account(NamedTuple):
-    """The rows to trust, those on which a close rival disagrees, and the fit's residuals."""
-
-    trusted: Mask
-    contested: Mask
-    residuals: Array
-
-
-def likeliest_account(evidence: Evidence, starts: Mask) -> Account:
+def likeliest_account(evidence: Evidence, starts: Mask) -> tuple[Partition, Mask]:
     """Settle each of `starts`, choose among the results, and revise the choice row by row."""
     rows = evidence.rows
-    settled = rows.settle(starts[_distinct(starts)], ROUNDS)
+    settled = rows.settle(starts[_distinct(starts)])
     best, contested = _choose(evidence, _amended(evidence, settled))
     for _ in range(MAX_REVISIONS):
-        trusted, changes = best.trusted, _revisions(best, evidence.absurd)
+        trusted, changes = best.inliers, _revisions(best, evidence.absurd)
         if not changes.any():
             break
-        best, unsure = _choose(evidence, rows.judge((trusted ^ changes).astype(float)))
+        best, unsure = _choose(evidence, rows.fit(trusted ^ changes))
         contested |= unsure
-        if (best.trusted == trusted).all():
+        if (best.inliers == trusted).all():
             break
-    return Account(best.trusted, contested, best.fit.residuals)
+    return best, contested
 
 
-def _amended(evidence: Evidence, batch: Judgement) -> Judgement:
+def _amended(evidence: Evidence, batch: Partition) -> Partition:
     """Spares the rows that lie on the plane, or where the others leave it free.
 
     An account that rejects some of the absurd rows also gets a twin that rejects them all.
     """
-    on_plane = np.abs(batch.fit.residuals) < ON_PLANE * batch.scale[:, None]
-    trusted = batch.trusted | evidence.unreached(batch) | (on_plane & ~evidence.absurd)
+    on_plane = np.abs(batch.residuals) < ON_PLANE * batch.scale[:, None]
+    trusted = batch.inliers | evidence.unreached(batch) | (on_plane & ~evidence.absurd)
     absurd = trusted[:, evidence.absurd]
     divided = absurd.any(axis=1) & ~absurd.all(axis=1)
     trusted = np.vstack([trusted, trusted[divided] & ~evidence.absurd])
-    if np.array_equal(trusted, batch.trusted):
+    if np.array_equal(trusted, batch.inliers):
         return batch
-    return evidence.rows.judge(trusted.astype(float))
+    return evidence.rows.fit(trusted)
 
 
-def _choose(evidence: Evidence, batch: Judgement) -> tuple[Judgement, Mask]:
+def _choose(evidence: Evidence, batch: Partition) -> tuple[Partition, Mask]:
     """The likeliest of a batch of accounts, and the rows on which close rivals differ."""
-    distinct = _distinct(batch.trusted)
-    accounts, trusted = [batch[index] for index in distinct], batch.trusted[distinct]
+    distinct = _distinct(batch.inliers)
+    accounts, trusted = [batch.at(index) for index in distinct], batch.inliers[distinct]
     if len(accounts) == 1:
         return accounts[0], np.zeros_like(trusted[0])
     scores = np.array([evidence.log_likelihood(account, clumps=0) for account in accounts])
@@ -83,14 +72,14 @@ def _choose(evidence: Evidence, batch: Judgement) -> tuple[Judgement, Mask]:
     return accounts[chosen], close.any(axis=0) & ~close.all(axis=0)
 
 
-def _revisions(account: Judgement, absurd: Mask) -> Mask:
+def _revisions(account: Partition, absurd: Mask) -> Mask:
     """Sets of rows that might belong on the other side. The first is empty."""
-    trusted, size = account.trusted, np.abs(account.studentised)
-    off = np.abs(account.fit.loo_residuals) > WORTH_REVISING * account.scale
+    trusted, size = account.inliers, np.abs(account.studentised)
+    off = np.abs(account.residuals / account.slack) > WORTH_REVISING * account.scale
     dropped = trusted & off & (size > UNSURE[0]) & ~absurd & ~trusted.all()
     added = ~trusted & account.remote & (size < UNSURE[1]) & ~absurd
     unsure = np.flatnonzero(dropped | added)
-    farthest = unsure[np.argsort(-account.leverage[unsure])[:MAX_REVISED_ROWS]]
+    farthest = unsure[np.argsort(-account.variance[unsure])[:MAX_REVISED_ROWS]]
     singly = np.arange(len(size)) == farthest[:, None]
     return np.vstack([np.zeros_like(trusted), dropped, added, singly])
 

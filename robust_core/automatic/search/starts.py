@@ -3,7 +3,7 @@
 import numpy as np
 
 from robust_core.arrays import Array, Mask
-from robust_core.automatic.line.search import Search
+from robust_core.automatic.search.s_estimate import Search
 
 MAX_DIRECTIONS = 12  # in the features, along which the rows are split
 TIE = 1e-9  # values this close are on the same side, whatever their rounding

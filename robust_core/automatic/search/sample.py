@@ -6,19 +6,19 @@ from typing import Self
 import numpy as np
 
 from robust_core.arrays import Array, Mask
-from robust_core.automatic.line.evidence import Evidence
-from robust_core.automatic.line.rivals import Account, likeliest_account
-from robust_core.automatic.line.search import Search
-from robust_core.automatic.line.starts import starting_subsets
-from robust_core.automatic.line.ties import (
+from robust_core.automatic.row_weights import crowding, extreme_features, outlyingness
+from robust_core.automatic.scale import BISQUARE_REACH, rough_scale
+from robust_core.automatic.search.evidence import Evidence
+from robust_core.automatic.search.partition import Partition, Table
+from robust_core.automatic.search.rivals import likeliest_account
+from robust_core.automatic.search.s_estimate import Search
+from robust_core.automatic.search.starts import starting_subsets
+from robust_core.automatic.search.ties import (
     PRECISION,
     level_spreads,
     placeholder_weights,
     resolution,
 )
-from robust_core.automatic.row_weights import absurd, crowding, outlyingness
-from robust_core.automatic.scale import BISQUARE_REACH, rough_scale
-from robust_core.automatic.trust import Rows
 
 OUTLYING = 1.5  # rows beyond this outlyingness start outside, and have to earn their place
 START_REACHES = np.array([BISQUARE_REACH, 4, 12])  # in S-scales from the search's plane
@@ -57,26 +57,31 @@ class Sample:
             breakdown = 1 - max(PLAIN_COVER, (terms + 1) / count)
             rivals += _explore(replace(search, weights=votes, breakdown=breakdown), Z, distance)
             rivals += [ordinary, np.ones(count, bool)]
-        rows = Rows(design, y, weights, PRECISION)
-        evidence = Evidence(rows, votes, absurd(Z), np.where(ordinary, votes, uncrowded))
+        rows = Table(design, y, weights, PRECISION)
+        evidence = Evidence(rows, votes, extreme_features(Z), np.where(ordinary, votes, uncrowded))
         return cls(search, evidence, ordinary, halves, np.vstack(rivals))
 
     @property
-    def rows(self) -> Rows:
+    def rows(self) -> Table:
         return self.evidence.rows
 
-    def solved(self) -> tuple[Self, Array, Account]:
+    def solved(self) -> tuple[Self, Array, tuple[Partition, Mask]]:
         """The search's minimum and the account that follows, with the sample as it was searched."""
         theta, scale = self.search.minimum(self.halves)
         account = self.account(theta, scale)
-        floor = resolution(self.rows.y, account.residuals)
+        floor = resolution(self.rows.y, account[0].residuals)
         if self.rows.resolution > PRECISION or floor <= PRECISION:
             return self, theta, account
         search = replace(self.search, resolution=floor)
         evidence = replace(self.evidence, rows=replace(self.rows, resolution=floor))
         return replace(self, search=search, evidence=evidence).solved()
 
-    def account(self, theta: Array, scale: float) -> Account:
+    def settled(self, theta: Array) -> Partition:
+        """The partition that settles from the ordinary rows near the plane `theta`."""
+        near = np.abs(self.search.residuals(theta)) <= START_REACHES[1] * self.search.scale(theta)
+        return self.rows.settle(near & self.ordinary)
+
+    def account(self, theta: Array, scale: float) -> tuple[Partition, Mask]:
         """The rows to trust, given a minimum of the search and its S-scale."""
         near = np.abs(self.search.residuals(theta)) <= scale * START_REACHES[:, None]
         starts = np.vstack([near & self.ordinary, near[[0, -1]], self.rivals])

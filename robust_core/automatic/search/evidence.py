@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from robust_core.arrays import Array, Mask
-from robust_core.automatic.line.strays import Strays, unknown_sd
+from robust_core.automatic.inliers import FIRST_ALARM, cutoff
+from robust_core.automatic.outliers import outlier_log_likelihood, unknown_sd
 from robust_core.automatic.ridge import gram
-from robust_core.automatic.trust import FIRST_ALARM, Judgement, Rows, cutoff
+from robust_core.automatic.search.partition import Partition, Table
 
 MIN_TRUSTED_SHARE = 0.45  # of the weight: under half, as a few good rows may be set aside too
 COEFFICIENT_SD = 3  # a priori, in standardised units; it matters only where few trusted rows reach
@@ -34,15 +35,15 @@ LEVEL_LINE = 1e-6  # in robust SDs of the response: a smaller rise is rounding e
 class Evidence:
     """The rows, how much each counts, and those whose features are `absurd`."""
 
-    rows: Rows
+    rows: Table
     weights: Array
     absurd: Mask
     uncrowded: Array
     """Weights in which a remote clump counts as a few rows."""
 
-    def log_likelihood(self, account: Judgement, clumps: int = MAX_CLUMPS) -> float:
+    def log_likelihood(self, account: Partition, clumps: int = MAX_CLUMPS) -> float:
         """Of Gaussian noise around an unknown plane on the trusted rows, and strays elsewhere."""
-        rows, trusted, fit = self.rows, account.trusted, account.fit
+        rows, trusted, fit = self.rows, account.inliers, account
         inside = self.weights * trusted
         dof = float(inside @ fit.slack)
         sd = max(float(inside @ fit.residuals**2 / max(dof, 0.5)) ** 0.5, rows.resolution)
@@ -51,23 +52,25 @@ class Evidence:
         share = min(float(trusted @ each / each.sum()) for each in (self.weights, rows.weights))
         if dof < 0.5 or share <= needed or (self.unreached(account) & ~trusted).any():
             return -np.inf
-        precision = gram(rows.design, np.minimum(inside, rows.steady_weights))
+        precision = gram(
+            rows.design, inside / np.maximum(1, (rows.design**2).sum(axis=1) / UNREACHED)
+        )
         precision += np.eye(len(precision)) * (sd / COEFFICIENT_SD) ** 2
         noise = unknown_sd(dof * sd**2, dof) - np.linalg.slogdet(precision)[1] / 2
         if sd > rows.resolution:
             counts = (self.uncrowded * fit.slack)[trusted]  # a tight clump is no low noise
             noise += _unevenness(rows.y[trusted], fit.residuals[trusted], counts)
         y, residuals = rows.y / sd, fit.residuals / sd
-        strays = Strays(
-            rows.design, y, residuals, self.weights, ~trusted, account.remote, fit.loo_variance
-        ).log_likelihood(clumps)
+        strays = outlier_log_likelihood(
+            rows.design, y, residuals, self.weights, ~trusted, account.remote, fit.variance, clumps
+        )
         strays -= (self.weights - inside).sum() * np.log(sd)
         limit = cutoff(FIRST_ALARM / len(y), dof)
         return float(noise + strays - self._cost(trusted, residuals / limit))
 
-    def unreached(self, account: Judgement) -> Mask:
+    def unreached(self, account: Partition) -> Mask:
         """Rows where the trusted ones leave the plane free, so that they cannot be off it."""
-        return account.fit.variance > UNREACHED * (self.rows.design**2).sum(axis=1)
+        return account.variance * account.slack > UNREACHED * (self.rows.design**2).sum(axis=1)
 
     def _cost(self, trusted: Mask, excess: Array) -> float:
         outside, total = self.weights * ~trusted, self.weights.sum()
