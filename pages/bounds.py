@@ -6,9 +6,15 @@ from functools import partial
 import streamlit as st
 
 from pages.common.layout import chart, heading, open_tab
-from pages.common.model import choice, chosen_model, control_card, model_controls, pilot
+from pages.common.model import (
+    choice,
+    chosen_model,
+    control_card,
+    data_for_methods,
+    model_controls,
+    pilot,
+)
 from pages.common.proof import show_proof
-from pages.common.sidebar import data_sidebar
 from pages.common.state import Workspace
 from robust_core.comparison import Fitted
 from robust_core.estimators.penalised import PenalisedRegressor
@@ -195,7 +201,7 @@ VIEWS = {
 }
 
 heading("Bounds", "Is this the best fit that the objective allows, and how can we know?")
-data = data_sidebar()
+data = data_for_methods()
 card, view = st.columns([1, 3], gap="medium")
 with control_card(card):
     model_controls()

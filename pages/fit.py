@@ -9,13 +9,13 @@ from pages.common.layout import IN_LINK, IN_SESSION, chart, heading, open_tab
 from pages.common.model import (
     ADOPT,
     control_card,
+    data_for_methods,
     features_shown,
     hurried_model,
     model_controls,
     pilot,
     rival_fit,
 )
-from pages.common.sidebar import data_sidebar
 from pages.common.state import Workspace
 from robust_core.comparison import AUTOMATIC, RIVALS, Choice, Fitted, scores
 from robust_core.figures.losses import loss_figure
@@ -78,7 +78,7 @@ def show_scores(data: Workspace, fits: list[Fitted], settings: Hashable) -> None
     table = data.memo("scores", settings, lambda: scores(fits, X, y, data.sample), "Scoring")
     digits = st.column_config.NumberColumn(format="%.3g")
     st.dataframe(table, hide_index=True, column_config={"Error": digits, "Median miss": digits})
-    units = ", in natural logarithms" if data.response in data.log else ""
+    units = ", in natural logarithms" if data.response in data.design.log else ""
     measure = (
         f"The median miss is the typical distance of a row from the fit{units}."
         if data.sample is None
@@ -108,7 +108,7 @@ def show_loss(data: Workspace, choice: Choice) -> None:
 
 
 heading("Fit", "How does the fit change with the loss, the kernel and the method?")
-data = data_sidebar()
+data = data_for_methods()
 card, view = st.columns([1, 3], gap="medium")
 with control_card(card):
     choice = model_controls()

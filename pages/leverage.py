@@ -10,13 +10,13 @@ import streamlit as st
 from pages.common.layout import chart, heading, open_tab
 from pages.common.model import (
     control_card,
+    data_for_methods,
     features_shown,
     kernel_controls,
     leverage_control,
     pilot,
     tuning,
 )
-from pages.common.sidebar import data_sidebar
 from pages.common.state import Workspace, latest
 from robust_core.arrays import Array
 from robust_core.figures import leverage as figures
@@ -128,7 +128,7 @@ VIEWS = {
 }
 
 heading("Leverage", "Which rows have such unusual inputs that they can pull the fit to themselves?")
-data = data_sidebar()
+data = data_for_methods()
 card, view = st.columns([1, 3], gap="medium")
 with control_card(card):
     kernel_controls()

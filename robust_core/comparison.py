@@ -1,6 +1,6 @@
 """A model chosen by a few plain settings, the methods it is compared with, and their scores."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 from robust_core.arrays import Array, Mask
 from robust_core.datasets import Sample
+from robust_core.diagnosis import Design, build_design, is_binary
 from robust_core.estimators.gm import KernelGMRegressor
 from robust_core.estimators.penalised import PenalisedRegressor
 from robust_core.estimators.robust import RobustRegressor
@@ -19,6 +20,8 @@ from robust_core.models.basis import Recipe
 from robust_core.models.tuning import Tuning
 from robust_core.objective.losses import LOSSES, REJECTED_BELOW
 from robust_core.objective.problem import DEFAULT_KEPT_SHARE
+from robust_core.tables import Table
+from robust_core.wording import counted, named
 
 METHODS = {"relax": "Relax and round", "alternate": "Alternate only", "gm": "Kernel GM"}
 AUTOMATIC = "automatic"
@@ -85,6 +88,24 @@ class Choice:
     def label(self) -> str:
         loss = LOSSES[self.loss].label
         return loss if self.method == "relax" else f"{loss}, {METHODS[self.method]}"
+
+
+def plain_design(
+    table: Table, response: str, features: Sequence[str], log: Sequence[str]
+) -> Design:
+    """The design for the papers' methods, with `notes` on what only the automatic fit can take."""
+    design, notes = build_design(table, response, features, log), []
+    if crowded := design.choices.groups:
+        design = build_design(table, response, [n for n in features if n not in crowded], log)
+        notes.append(f"These methods leave out {named(crowded)}, for having too many levels.")
+    if absent := len(table.frame) - len(design.positions):
+        notes.append(f"These methods leave out {counted(absent)} with a blank or unusable cell.")
+    if is_binary(table.frame[response]):
+        notes.append(
+            f"These methods take {response} for a number, 0 or 1, so they may reject every row of "
+            "the rarer kind. The automatic fit on Diagnose is made for such a response."
+        )
+    return replace(design, notes=notes)
 
 
 def hurried(estimator: PenalisedRegressor, rows: int) -> PenalisedRegressor:

@@ -10,6 +10,7 @@ from pages.analyst.review import Review
 from pages.common.layout import literal
 from robust_core.diagnosis import Decision, Diagnosis
 from robust_core.diagnosis.listing import list_rows
+from robust_core.exports.readable import row_groups
 from robust_core.wording import counted, shown
 
 
@@ -42,6 +43,14 @@ def _all_rows(diagnosis: Diagnosis, review: Review) -> None:
         "or correct them. The chart's toolbar has a lasso. Your file is never changed."
     )
     _accept_button(diagnosis, review, None)
+    for group in row_groups(diagnosis):
+        st.button(
+            f"Select the group of {len(group.positions):,}",
+            help="Rows that stand apart together may well be right, and need not be excluded.",
+            key=f"group{group.number}",
+            on_click=review.select,
+            args=(diagnosis.row_names.index[group.positions].tolist(),),
+        )
     exclude_flagged_button(diagnosis, review, "exclude_flagged")
 
 
@@ -50,7 +59,8 @@ def _one_row(diagnosis: Diagnosis, review: Review, row: Hashable) -> None:
     verdict, cells = listing.verdicts.iloc[0], listing.cells.astype(object).iloc[0]
     st.markdown(f"**{literal(verdict['name'])}** :gray-badge[{verdict['status']}]")
     st.markdown(literal(verdict["reason"] or "It fits"))
-    st.caption("  \n".join(literal(f"{name}: {shown(value)}") for name, value in cells.items()))
+    texts = cells.map(shown).where(cells.notna(), "blank")
+    st.caption("  \n".join(literal(f"{name}: {text}") for name, text in texts.items()))
     for number, repair in enumerate(diagnosis.repairs(row)):
         already_said = repair.sentence == verdict["reason"]
         accept = (

@@ -1,41 +1,47 @@
-"""The result in words: the verdict, what the flagged rows share, and whether it is proved."""
+"""The result in words: the verdict, the model, what flagged rows share, and any proof."""
 
 import streamlit as st
 
 from pages.analyst.review import Review
-from pages.common.layout import literal
-from pages.common.sidebar import put_on_log_scale
+from pages.common.layout import bullets, literal
 from pages.common.state import Workspace
 from robust_core.diagnosis import Diagnosis
 
 _PROOF_SECONDS = 1
+_NOTES_IN_VIEW = 2  # more are folded away, to leave the chart on the first screen
 
 
 def show_verdict(diagnosis: Diagnosis) -> None:
     st.subheader(literal(diagnosis.verdict), anchor=False)
-    lines = [f":orange[:material/lightbulb:] {literal(each)}" for each in diagnosis.findings]
-    lines += [f":gray[:material/info:] {literal(note)}" for note in diagnosis.notes]
-    if lines:
-        st.markdown("  \n".join(lines))
-    if diagnosis.log_helps:
-        st.button(
-            f"Put {literal(diagnosis.response)} on a log scale",
-            on_click=put_on_log_scale,
-            args=(diagnosis.response,),
-        )
+    description, *notes = diagnosis.notes
+    lines = [f":blue[:material/function:] {literal(description)}"]
+    lines += [f":orange[:material/lightbulb:] {literal(each)}" for each in diagnosis.findings]
+    if len(notes) <= _NOTES_IN_VIEW:
+        lines += [f":gray[:material/info:] {literal(note)}" for note in notes]
+    st.markdown("  \n".join(lines))
+    if len(notes) > _NOTES_IN_VIEW:
+        title = f"{len(notes)} notes on the model and the columns"
+        with st.expander(title, icon=":material/info:", type="compact"):
+            st.markdown(bullets(notes))
 
 
 def show_proof(data: Workspace, diagnosis: Diagnosis, review: Review) -> None:
-    """Say that the search was optimal, if that can be proved in a moment."""
-    model, design = diagnosis.model, diagnosis.design
-    if not (diagnosis.assessment.automatic and model.quick_to_certify()):
+    """Say that the search was optimal, if it decided the flags and can be proved in a moment."""
+    model, design, assessment = diagnosis.model, diagnosis.design, diagnosis.assessment
+    decided = assessment.automatic and model.decided_by_search_
+    if not (decided and (assessment.outlier == model.outliers_).all() and model.quick_to_certify()):
         return
     note = st.empty()
     certificate = data.memo(
         "search proof",
         diagnosis,
         # Any call to Streamlit stops the proof as soon as the visitor wants something else.
-        lambda: model.certify(design.X, design.y, _PROOF_SECONDS, lambda _: note.empty()),
+        lambda: model.certify(
+            design.stacked(design.numbers),
+            design.numbers[design.response],
+            _PROOF_SECONDS,
+            lambda _: note.empty(),
+        ),
         working="Checking the search",
     )
     if certificate.improved and (certificate.model.outliers_ != model.outliers_).any():

@@ -1,4 +1,4 @@
-"""The charts of a diagnosis, its coefficients and its predictions. Only the open one is made."""
+"""The charts of a diagnosis, its effects and its predictions. Only the open one is made."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,18 +6,21 @@ from functools import partial
 import plotly.graph_objects as go
 import streamlit as st
 
-from pages.analyst.estimates import show_coefficients, show_prediction
+from pages.analyst.effects import show_effects
+from pages.analyst.prediction import show_prediction
 from pages.analyst.review import Review
-from pages.common.layout import IN_SESSION, chart, open_tab
+from pages.common.layout import IN_SESSION, chart, literal, open_tab
 from pages.common.state import Workspace
 from robust_core.diagnosis import Diagnosis
-from robust_core.figures.diagnosis_fit import fit_figure, leading_feature
+from robust_core.figures.captions import fit_caption, residual_remark
+from robust_core.figures.diagnosis_fit import fit_figure
 from robust_core.figures.diagnosis_residuals import (
     monitoring_figure,
     outlier_map,
     qq_figure,
     residuals_figure,
 )
+from robust_core.figures.partial_view import leading_feature
 
 _RESIDUAL_CHARTS = {
     "Outlier map": (
@@ -55,29 +58,33 @@ def show_views(data: Workspace, diagnosis: Diagnosis, review: Review) -> None:
 
     views: dict[str, Callable[[], None]] = {
         "Fit": lambda: linked_chart(fit_figure, *_fit_caption_and_feature(data, diagnosis)),
-        **{name: partial(linked_chart, *parts) for name, parts in _RESIDUAL_CHARTS.items()},
-        "Coefficients": partial(show_coefficients, diagnosis),
+        **{
+            name: partial(linked_chart, draw, f"{caption} {residual_remark(diagnosis)}")
+            for name, (draw, caption) in _RESIDUAL_CHARTS.items()
+        },
+        "Effects": partial(show_effects, data, diagnosis),
         "Predict": partial(show_prediction, data, diagnosis),
     }
+    if st.query_params.get("view") == "Coefficients":  # its name in links of version 1
+        st.session_state["view"] = "Effects"
     open_tab(views, "view")
 
 
 def _fit_caption_and_feature(data: Workspace, diagnosis: Diagnosis) -> tuple[str, str]:
     features = diagnosis.features
-    caption = "Least squares (dashed) listens to every row; the robust fit ignores the crosses."
-    if len(features) == 1:
-        return caption, features[0]
-    feature = st.selectbox(
-        "Feature shown",
-        features,
-        features.index(data.memo("leading feature", diagnosis, lambda: leading_feature(diagnosis))),
-        format_func="Along {}".format,
-        label_visibility="collapsed",
-        width=260,
-        key=f"{data.name}_shown",
-        **IN_SESSION,
-    )
-    return f"{caption} The other features' effects are taken out (partial residuals).", feature
+    feature = data.memo("leading feature", diagnosis, lambda: leading_feature(diagnosis))
+    if len(features) > 1:
+        feature = st.selectbox(
+            "Feature shown",
+            features,
+            features.index(feature),
+            format_func="Along {}".format,
+            label_visibility="collapsed",
+            width=260,
+            key=f"{data.name}_shown",
+            **IN_SESSION,
+        )
+    return literal(fit_caption(diagnosis, feature)), feature
 
 
 def _select_points(review: Review) -> None:

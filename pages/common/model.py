@@ -8,8 +8,9 @@ import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from pages.common.layout import IN_LINK, IN_SESSION
-from pages.common.state import Result, workspace
+from pages.common.layout import IN_LINK, IN_SESSION, literal
+from pages.common.sidebar import data_sidebar
+from pages.common.state import Result, Workspace, workspace
 from robust_core.comparison import AUTOMATIC, METHODS, Choice, Fitted, hurried
 from robust_core.estimators.penalised import PenalisedRegressor
 from robust_core.estimators.robust import RobustRegressor
@@ -34,6 +35,21 @@ def choice() -> Choice:
 def control_card(column: DeltaGenerator) -> DeltaGenerator:
     """Its controls stack in a narrow column, and pair up on a phone to leave the chart in view."""
     return column.container(border=True, horizontal=True)
+
+
+def data_for_methods() -> Workspace:
+    """Draw the data controls, for a page that fits the papers' methods."""
+    data = data_sidebar()
+    if data.log is None:
+        st.sidebar.caption("This page takes no log unless you name its column.")
+    show_design_notes()
+    return data
+
+
+def show_design_notes() -> None:
+    """Say what the papers' methods cannot make of the table."""
+    if notes := workspace().design.notes:
+        st.info(literal(" ".join(notes)), icon=":material/info:")
 
 
 def model_controls() -> Choice:

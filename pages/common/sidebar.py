@@ -5,8 +5,8 @@ from weakref import ref
 
 import streamlit as st
 
-from pages.common.layout import IN_LINK, IN_SESSION, literal
-from pages.common.state import Workspace, latest, use, workspace
+from pages.common.layout import IN_LINK, IN_SESSION, automatic_or_picked, literal
+from pages.common.state import Workspace, latest, use
 from pages.common.upload import UPLOADED, uploaded
 from robust_core.datasets import CONTAMINATIONS, EXAMPLES, SHAPES, Dataset, generate, load_example
 from robust_core.diagnosis import guess_columns, usable_features, usable_responses
@@ -35,12 +35,6 @@ def data_sidebar() -> Workspace:
         dataset = latest(f"example {source}", (), lambda: load_example(source))
         st.caption(literal(dataset.citation))
         return _choose_columns(dataset, source, IN_LINK)
-
-
-def put_on_log_scale(column: str) -> None:
-    """For a button's callback."""
-    data = workspace()
-    st.session_state[f"{data.name}_log"] = [*data.log, column]
 
 
 def _generate() -> Dataset:
@@ -76,8 +70,10 @@ def _generate() -> Dataset:
 def _choose_columns(dataset: Dataset, name: str, keep: dict[str, Any]) -> Workspace:
     """Each data set's choices have keys of their own, so they are there on coming back to it."""
     table = dataset.table
-    responses, candidates = latest(
-        "columns", ref(table), lambda: (usable_responses(table), usable_features(table))
+    responses, candidates, amounts = latest(
+        "columns",
+        ref(table),
+        lambda: (usable_responses(table), usable_features(table), dataset.amounts()),
     )
     response = st.selectbox(
         "Response",
@@ -99,14 +95,15 @@ def _choose_columns(dataset: Dataset, name: str, keep: dict[str, Any]) -> Worksp
         key=f"{name}_features_{responses.index(response)}",
         **keep,
     )
-    log = st.multiselect(
+    log = automatic_or_picked(
         "On a log scale",
-        responses,
-        dataset.log,
-        placeholder="No column",
-        help="For amounts that vary by factors, such as prices or weights.",
-        key=f"{name}_log",
+        amounts,
+        dataset.log or None,
+        "For amounts that vary by factors, such as prices or weights. Only Diagnose chooses "
+        "automatically: the other pages take the logs that you name here.",
+        f"{name}_log",
         **keep,
     )
-    in_use = [response, *features]
-    return use(name, dataset, response, tuple(features), tuple(c for c in in_use if c in log))
+    if log is not None:
+        log = tuple(column for column in (response, *features) if column in log)
+    return use(name, dataset, response, tuple(features), log, keep)

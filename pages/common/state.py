@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from robust_core.comparison import plain_design
 from robust_core.datasets import Dataset, Sample
-from robust_core.diagnosis import Design, build_design
+from robust_core.diagnosis import Design
 
 Result = TypeVar("Result")
 
@@ -22,7 +23,8 @@ class Workspace:
     dataset: Dataset
     response: str
     features: tuple[str, ...]
-    log: tuple[str, ...]
+    log: tuple[str, ...] | None  # None leaves the scales to the automatic fit
+    keep: dict[str, Any]  # where the controls that name its columns keep their values
     _results: dict[str, dict[Hashable, Any]] = field(default_factory=dict, repr=False)
 
     def memo(
@@ -39,17 +41,17 @@ class Workspace:
 
     @property
     def design(self) -> Design:
-        """The chosen columns as numbers."""
-        table = self.dataset.table
+        """The chosen columns as numbers, for the papers' methods. These choose no scales."""
+        table, log = self.dataset.table, self.log or ()
         return self.memo(
-            "design", (), lambda: build_design(table, self.response, self.features, self.log)
+            "design", (), lambda: plain_design(table, self.response, self.features, log)
         )
 
     @property
     def sample(self) -> Sample | None:
         """The truth, if the data was generated and is modelled by the columns it was made from."""
         made_from = (self.dataset.response, self.dataset.features, ())
-        chosen = (self.response, self.features, self.log)
+        chosen = (self.response, self.features, self.log or ())
         return self.dataset.sample if chosen == made_from else None
 
 
@@ -59,13 +61,18 @@ def workspace() -> Workspace:
 
 
 def use(
-    name: str, dataset: Dataset, response: str, features: tuple[str, ...], log: tuple[str, ...]
+    name: str,
+    dataset: Dataset,
+    response: str,
+    features: tuple[str, ...],
+    log: tuple[str, ...] | None,
+    keep: dict[str, Any],
 ) -> Workspace:
     """Switch to this data and these columns, dropping the results for any others."""
     now = st.session_state.get("workspace")
     columns = (response, features, log)
     if not now or now.dataset is not dataset or (now.response, now.features, now.log) != columns:
-        st.session_state["workspace"] = Workspace(name, dataset, *columns)
+        st.session_state["workspace"] = Workspace(name, dataset, *columns, keep)
     return workspace()
 
 

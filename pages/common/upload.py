@@ -12,7 +12,7 @@ import streamlit as st
 from pages.common.layout import literal
 from pages.common.reading_options import in_form_words, reading_options
 from robust_core.datasets import Dataset
-from robust_core.diagnosis import guess_columns, guess_log
+from robust_core.diagnosis import guess_columns
 from robust_core.errors import InputError
 from robust_core.tables import Table, read_pasted, read_table
 from robust_core.tables.notes import note_in
@@ -97,12 +97,11 @@ def _read(attempt: Attempt, **overrides: Any) -> None:
     except InputError as error:
         st.session_state["attempt"] = attempt._replace(table=table, problem=in_form_words(error))
         return
-    log = guess_log(table, response, features)
     st.session_state.update(
         attempt=attempt._replace(table=table, problem=""),
         upload=Upload(
             _fresh_id("table", uploaded()),
-            Dataset(table, response, tuple(features), tuple(log)),
+            Dataset(table, response, tuple(features)),
             attempt.read,
         ),
         data=UPLOADED,

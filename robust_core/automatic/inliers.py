@@ -12,7 +12,6 @@ REMOTE_CEILING = 0.2  # the highest level for remote rows
 SPARED_ROWS = 1.5  # and for the others: the level that costs this many good rows,
 LARGE_TABLE_CEILING = 0.003  # or 3 SDs; trimming more from one side would bias the fit
 NEAR = 7  # SDs; outliers further off say nothing about a row at the edge of the noise
-FAR_COUNT = 0.5  # except among remote rows
 REMOTE_FACTOR = 3  # times the average leverage
 WORST_SHARE = 0.6  # a round drops only inliers that are this share as far off as the worst
 MIN_SHARE = 1 / 3  # of the rows: no round drops any if that would leave fewer
@@ -55,9 +54,9 @@ def _limits(studentised: Array, inliers: Mask, remote: Mask, dof: Array) -> Arra
     """
     size, above, rows = np.abs(studentised), studentised > 0, studentised.shape[-1]
     off = size > np.where(inliers, cutoff(FIRST_ALARM / rows, dof), cutoff(SUSPECT_LEVEL, dof))
-    counted = off * np.where(size < NEAR, 1, FAR_COUNT * remote)
+    counted = off & (size < NEAR)
     peers = np.array([remote, above & ~remote, ~(above | remote)])
-    odds = (peers * counted).sum(axis=-1) / ((peers & ~off).sum(axis=-1) + 1)
+    odds = (peers & counted).sum(axis=-1) / ((peers & ~off).sum(axis=-1) + 1)
     levels = np.minimum(EVEN_ODDS_LEVEL * odds, REMOTE_CEILING)
     levels[1:] = np.minimum(levels[1:], max(SPARED_ROWS / rows, LARGE_TABLE_CEILING))
     far, high, low = cutoff(np.maximum(levels, FIRST_ALARM / rows)[..., None], dof)

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dpotri
 
 from robust_core.arrays import Array
 
 BLOCK_CELLS = 12_000  # rows are handled in blocks that stay in the processor's cache
+WIDE = 24  # columns
 ROWS_PER_COLUMN = 4  # at least, so that a wide design keeps the speed of matrix products
 # Added to the normal equations, so that a direction no weighted row reaches (a category whose
 # rows are all set aside) gets the coefficient 0 and a huge variance, rather than an error.
@@ -61,6 +63,9 @@ class Ridge:
 
 def gram(design: Array, weights: Array) -> Array:
     """Σ wᵢ xᵢ xᵢᵀ."""
+    if weights.ndim == 1 and design.shape[1] > WIDE:  # a symmetric product takes half the work
+        parts = (design[rows] * np.sqrt(weights[rows, None]) for rows in _blocks(design, weights))
+        return sum((part.T @ part for part in parts), np.zeros((design.shape[1],) * 2))
     total = np.zeros((*weights.shape[:-1], design.shape[1], design.shape[1]))
     for rows in _blocks(design, weights):
         total += (design[rows].T * weights[..., None, rows]) @ design[rows]
@@ -85,10 +90,16 @@ def regularised(grams: Array, penalty: Array | float = 0.0) -> Array:
 
 def inverse(grams: Array, penalty: Array | float = 0.0) -> Array:
     """Of the `regularised` matrices."""
-    return np.asarray(np.linalg.inv(regularised(grams, penalty)), float)
+    grams = regularised(grams, penalty)
+    if grams.ndim == 2 and len(grams) > WIDE:  # Cholesky's factor takes a third of the work
+        factor, failed = dpotrf(grams)
+        if not failed:
+            upper = dpotri(factor)[0]
+            return upper + np.triu(upper, 1).T
+    return np.asarray(np.linalg.inv(grams), float)
 
 
 def _blocks(design: Array, per_row: Array) -> Iterator[slice]:
     fits, columns = math.prod(per_row.shape[:-1]), design.shape[1]
-    size = max(BLOCK_CELLS // (fits * columns), ROWS_PER_COLUMN * columns)
+    size = max(BLOCK_CELLS // (fits * columns or 1), ROWS_PER_COLUMN * columns)
     return (slice(start, start + size) for start in range(0, len(design), size))

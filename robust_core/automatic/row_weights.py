@@ -1,6 +1,6 @@
 """Weights from leverage in both directions: less for remote rows, and less for crowded ones.
 
-Both take standardised features. They keep a far row or a tight clump from outvoting the rest.
+They keep a far row or a tight clump from outvoting the rest. `Z` is the standardised features.
 """
 
 import numpy as np
@@ -14,14 +14,13 @@ REMOTE_SHARE = 0.025  # of Gaussian rows lie beyond the distance at which weight
 MIN_VARIANCE = 1e-4  # in any direction, so that collinear features still give distances
 FAR = 1e3  # robust SDs; beyond, squared distances would lose their precision
 USUAL_RANK = 0.25  # among the rows by their number of neighbours: well below a clump of half
-ABSURD, ABSURD_GAP = 50, 10  # in robust SDs, and as a ratio to the distance of the other rows
+EXTREME, EXTREME_GAP = 50, 10  # in robust SDs, and as a ratio to the distance of the other rows
 GROUP_SPREAD = 10  # robust SDs: the most by which the rows of a real group vary
-TIE = 1e-9  # relative
 MIN_DISTANCE = 0.25  # stands in for the median squared distance where most rows tie at the centre
 
 
 def crowding(Z: Array) -> Array:
-    """1 for a row with no more neighbours than is usual, and 1/m for one with m times as many.
+    """Density weights: 1 for a row with the usual number of neighbours, 1/m for m times as many.
 
     All pairs of rows are compared, so pass a sample of a large table.
     """
@@ -66,14 +65,19 @@ def extreme_features(Z: Array) -> Mask:
     """
     distance = np.abs(Z).max(axis=1, initial=1)
     outer = np.sort(distance)[len(Z) // 2 :]
-    gaps = np.flatnonzero(outer[1:] > np.maximum(ABSURD_GAP * outer[:-1], ABSURD))
+    gaps = np.flatnonzero(outer[1:] > np.maximum(EXTREME_GAP * outer[:-1], EXTREME))
     if not gaps.size:
         return np.zeros(len(Z), bool)
     values = outer[gaps[0] + 1 :]
-    varied = np.count_nonzero(np.diff(values) > TIE * values[1:]) > len(values) / 2
+    varied = np.count_nonzero(np.diff(values) > 1e-9 * values[1:]) > len(values) / 2
     if varied and median(np.abs(values - median(values))) < GROUP_SPREAD:
         return np.zeros(len(Z), bool)
     return distance >= values[0]
+
+
+def unvouched(extreme: Mask, response: Array) -> Mask:
+    """Those of the rows whose standardised response is not far out too, to bear them out."""
+    return extreme & (np.abs(response) < GROUP_SPREAD)
 
 
 def _graded(Z: Array) -> Array:

@@ -4,6 +4,8 @@ import numpy as np
 
 from robust_core.arrays import Array, Indices, Standardiser
 
+GOLDEN = (5**0.5 - 1) / 2  # its multiples, modulo 1, are spread as evenly as any can be
+
 
 def sample_rows(X: Array, y: Array, size: int) -> Indices:
     """At most `size` rows: the same ones in any order of rows or columns, and in any units."""

@@ -8,6 +8,9 @@ from typing import Any
 from robust_core.cli.outputs import STANDARD_OUTPUT, plan_outputs
 
 _COLUMNS = {"metavar": "COLUMN", "nargs": "+", "action": "extend"}
+_COLUMNS_OR_NONE = _COLUMNS | {"nargs": "*"}
+# Spelt out, since importing the families would slow --help.
+FAMILIES = ("auto", "continuous", "bounded", "proportion", "count", "binary")
 _DESCRIPTION = """\
 Find the rows of a table that are wrong, the cell at fault and its likely value.
 The file itself is never changed. Rows are numbered as an editor or a
@@ -16,6 +19,7 @@ _EXAMPLES = """\
 examples:
   robust-core diagnose deliveries.csv --response cost
   robust-core diagnose deliveries.csv --response cost --report report.html
+  robust-core diagnose ships.csv --response incidents --exposure service
   robust-core diagnose book.xlsx --sheet March --response cost --features kg km
   robust-core diagnose deliveries.csv --response cost --accept-suggestions \\
       --exclude-flagged --corrected corrected.csv --changes changes.csv
@@ -40,7 +44,9 @@ def register(subcommands: Any) -> None:
         type=Path,
         help="CSV, TSV or text (also .gz), xlsx, xls, ods, Parquet",
     )
-    _model_arguments(parser.add_argument_group("model").add_argument)
+    _model_arguments(
+        parser.add_argument_group("model (chosen from the data unless given)").add_argument
+    )
     _decision_arguments(parser.add_argument_group("decisions").add_argument)
     _output_arguments(parser.add_argument_group("outputs").add_argument)
     _reading_arguments(parser.add_argument_group("reading (automatic unless given)").add_argument)
@@ -61,18 +67,24 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _model_arguments(add: Any) -> None:
-    add("--response", metavar="COLUMN", help="the numbers to explain (default: a guess)")
-    add("--features", **_COLUMNS, help="what explains them (default: all but IDs and free text)")
+    add("--response", metavar="COLUMN", help="the numbers, or the Yes and No, to explain")
+    add("--features", **_COLUMNS, help="what explains it (default: all but IDs and free text)")
+    add("--log", **_COLUMNS_OR_NONE, help="columns to put on a log scale; alone, none")
+    add("--family", metavar="NAME", choices=FAMILIES, help=f"one of {', '.join(FAMILIES)}")
+    add("--groups", **_COLUMNS_OR_NONE, help="units such as subjects or shops; alone, none")
+    add("--exposure", metavar="COLUMN", help="what a count is proportional to (default: nothing)")
     add(
-        "--log",
-        **_COLUMNS | {"nargs": "*"},
-        help="columns to put on a log scale, or none (default: a series of doses)",
+        "--interactions",
+        **_COLUMNS_OR_NONE | {"metavar": "A:B"},
+        help="pairs of columns that change each other's effect; alone, none",
     )
+    add("--no-seasons", action="store_true", help="look for no pattern that repeats in time")
+    add("--even-spread", action="store_true", help="take the noise to be as wide on every row")
     add(
         "--kernel",
         choices=("auto", "linear", "rbf"),
         default="auto",
-        help="a line, a curve (rbf), or a curve only where it clearly wins (default: auto)",
+        help="a line, a free curve (rbf), or whichever terms clearly help (default: auto)",
     )
     add(
         "--false-alarm",

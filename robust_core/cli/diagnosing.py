@@ -13,7 +13,7 @@ from robust_core.cli.outputs import STANDARD_OUTPUT, is_named
 from robust_core.cli.summary import summarise, with_flags, written
 from robust_core.cli.terminal import one_line
 from robust_core.cli.writing import write_all
-from robust_core.diagnosis import Decision, Diagnosis, diagnose, guess_columns, guess_log
+from robust_core.diagnosis import Decision, Diagnosis, diagnose, guess_columns
 from robust_core.errors import InputError
 from robust_core.tables import ReadOptions, Table, read_table
 
@@ -47,12 +47,11 @@ def diagnose_file(arguments: argparse.Namespace, outputs: dict[Path, str]) -> No
 
 
 def _diagnose(table: Table, arguments: argparse.Namespace) -> Diagnosis:
-    response, guessed, _ = guess_columns(table, arguments.response)
+    response, _, _ = guess_columns(table, arguments.response)
     features = _columns(arguments.features, table) if arguments.features else None
-    log = (
-        guess_log(table, response, features or guessed)
-        if arguments.log is None
-        else _columns(arguments.log, table)
+    log, groups, pairs = (
+        None if names is None else _columns(names, table)
+        for names in (arguments.log, arguments.groups, arguments.interactions)
     )
     fit = partial(
         diagnose,
@@ -61,6 +60,12 @@ def _diagnose(table: Table, arguments: argparse.Namespace) -> Diagnosis:
         features,
         arguments.kernel,
         log=log,
+        family=arguments.family,
+        groups=groups,
+        exposure=arguments.exposure,
+        interactions=None if pairs is None else [_pair(text, table) for text in pairs],
+        seasons=not arguments.no_seasons,
+        spread=not arguments.even_spread,
         false_alarm=arguments.false_alarm,
     )
     row = partial(_row, table)
@@ -80,6 +85,14 @@ def _diagnose(table: Table, arguments: argparse.Namespace) -> Diagnosis:
 def _columns(names: list[str], table: Table) -> list[str]:
     """Take "kg,km" for two columns, unless one is called that."""
     return [part for name in names for part in ([name] if name in table.frame else name.split(","))]
+
+
+def _pair(text: str, table: Table) -> tuple[str, str]:
+    """The two columns of "A:B", whose own names may hold colons too."""
+    pairs = [(text[:at], text[at + 1 :]) for at, letter in enumerate(text) if letter == ":"]
+    if not pairs:
+        raise InputError(f"--interactions takes pairs of columns such as A:B, not “{text}”.")
+    return max(pairs, key=lambda pair: sum(name in table.frame for name in pair))
 
 
 def _row(table: Table, file_row: int | str) -> int:

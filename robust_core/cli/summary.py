@@ -11,26 +11,30 @@ from robust_core.cli.terminal import one_line
 from robust_core.diagnosis import Diagnosis
 from robust_core.diagnosis.listing import list_rows
 from robust_core.errors import InputError
-from robust_core.exports.readable import readable_coefficients
+from robust_core.exports.readable import readable_coefficients, row_groups
 from robust_core.exports.summary import still_flagged
+from robust_core.figures.captions import coefficients_caption
 from robust_core.tables.notes import reworded
-from robust_core.wording import counted, shown
+from robust_core.wording import counted, rows_named, shown
 
 MOST_ROWS = 30
+MOST_EFFECTS = 12
 WIDEST = 100
 NARROWEST_LAST_COLUMN = 30
 
 
 def summarise(diagnosis: Diagnosis) -> str:
-    """The verdict, the rows to look at, the fit, and how the file was read."""
+    """The verdict, the model, the rows to look at, the effects, and how the file was read."""
     table = diagnosis.table
     title = f"{table.name}, {counted(len(table.frame))}: {diagnosis.design.formula}"
+    description, *notes = diagnosis.notes
     sections = [
         _wrapped(title),
-        _wrapped(diagnosis.verdict) + _bullets(diagnosis.findings + diagnosis.notes),
+        _wrapped(diagnosis.verdict) + _wrapped(description) + _bullets(diagnosis.findings + notes),
         _section("Rows to look at", _rows(diagnosis)),
         _section("Corrections made", _corrections(diagnosis.changes())),
-        _section("Coefficients", _coefficients(readable_coefficients(diagnosis))),
+        _section("Effects", _effects(diagnosis.effects())),
+        _section("Coefficients", _coefficients(diagnosis)),
         _section("How the file was read", _bullets(map(with_flags, table.notes))),
     ]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
@@ -51,9 +55,14 @@ def with_flags(message: str | InputError) -> str:
 
 
 def _rows(diagnosis: Diagnosis) -> list[str]:
-    listing = list_rows(diagnosis, MOST_ROWS)
-    rows = listing.verdicts[listing.verdicts["status"] != "Corrected"]
-    lines = _aligned(rows[["name", "status", "reason"]].to_numpy().tolist())
+    """A group takes one line, so that it cannot crowd out the rows that are wrong on their own."""
+    groups, file_rows = row_groups(diagnosis), diagnosis.table.file_rows
+    members = [position for group in groups for position in group.positions]
+    listing = list_rows(diagnosis, MOST_ROWS + len(members))
+    rows = listing.verdicts.drop(diagnosis.row_names.index[members], errors="ignore")
+    rows = rows[rows["status"] != "Corrected"]
+    together = [(rows_named(file_rows[each.positions]), "Group", each.reason) for each in groups]
+    lines = _aligned(together + rows[["name", "status", "reason"]].to_numpy().tolist())
     if (more := listing.total - len(listing.verdicts)) > 0:
         lines.append(f"  and {more:,} more; --annotated lists them all")
     return lines
@@ -68,8 +77,18 @@ def _corrections(changes: pd.DataFrame) -> list[str]:
     return lines
 
 
-def _coefficients(table: pd.DataFrame) -> list[str]:
-    return [] if table.empty else _aligned([("", *table.columns), *table.itertuples()])
+def _effects(effects: pd.DataFrame) -> list[str]:
+    lines = _bullets(effects["sentence"].head(MOST_EFFECTS))
+    if len(effects) > MOST_EFFECTS:
+        lines.append(f"  and {len(effects) - MOST_EFFECTS:,} more; --json lists them all")
+    return lines
+
+
+def _coefficients(diagnosis: Diagnosis) -> list[str]:
+    if (table := readable_coefficients(diagnosis)).empty:
+        return []
+    lines = _aligned([("", *table.columns), *table.itertuples()])
+    return lines + _wrapped(coefficients_caption(diagnosis), "  ")
 
 
 def _section(heading: str, lines: list[str]) -> list[str]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from robust_core.datasets.generator import Sample
+from robust_core.diagnosis.columns.profile import profiles
 from robust_core.tables import Table, as_table
 
 
@@ -14,7 +15,7 @@ class Dataset:
     table: Table
     response: str
     features: tuple[str, ...]
-    log: tuple[str, ...] = ()
+    log: tuple[str, ...] = ()  # if it has none of its own, the app leaves the scales to the fit
     story: str = ""
     citation: str = ""
     sample: Sample | None = None  # the truth, where the data was generated
@@ -24,3 +25,8 @@ class Dataset:
         frame = sample.frame
         *features, response = frame.columns
         return cls(as_table(frame), response, tuple(features), sample=sample)
+
+    def amounts(self) -> list[str]:
+        """The columns that could go on a log scale: numbers that vary, and are no Yes or No."""
+        columns = profiles(self.table.frame).items()
+        return [name for name, c in columns if c.numeric and c.varies and not c.is_binary]

@@ -1,9 +1,18 @@
 """From a table to the rows that are wrong, the cells at fault, and the fit without them."""
 
-from robust_core.diagnosis.columns import Columns, guess_columns, usable_features, usable_responses
+from robust_core.diagnosis.building import build_design
+from robust_core.diagnosis.choices import Choices
+from robust_core.diagnosis.columns import (
+    Columns,
+    guess_columns,
+    guess_groups,
+    is_binary,
+    unused_columns,
+    usable_features,
+    usable_responses,
+)
 from robust_core.diagnosis.decisions import Decision
-from robust_core.diagnosis.design import Design, build_design
-from robust_core.diagnosis.dilutions import guess_log
+from robust_core.diagnosis.design import Design
 from robust_core.diagnosis.prediction import Prediction
 from robust_core.diagnosis.repairs.blame import Repair
 from robust_core.diagnosis.result import Diagnosis, diagnose
@@ -11,6 +20,7 @@ from robust_core.diagnosis.rows import KINDS
 
 __all__ = [
     "KINDS",
+    "Choices",
     "Columns",
     "Decision",
     "Design",
@@ -20,7 +30,9 @@ __all__ = [
     "build_design",
     "diagnose",
     "guess_columns",
-    "guess_log",
+    "guess_groups",
+    "is_binary",
+    "unused_columns",
     "usable_features",
     "usable_responses",
 ]

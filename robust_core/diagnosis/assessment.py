@@ -5,16 +5,15 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import clone
 
 from robust_core.arrays import Array, Mask, Standardiser
 from robust_core.automatic.conclusion import doubt_level, flag_level
+from robust_core.automatic.inliers import cutoff, leverage_cutoff
+from robust_core.automatic.ridge import Ridge
 from robust_core.automatic.sample import evenly_along
 from robust_core.automatic.scale import s_scale
-from robust_core.automatic.trust import Rows, cutoff
-from robust_core.diagnosis.design import Design
-from robust_core.diagnosis.line import Line
+from robust_core.diagnosis.design import Design, Numbers
 from robust_core.estimators.robust import RobustRegressor
 
 _ONE_SD = 0.6827  # the level of an interval that reaches one standard deviation each way
@@ -48,16 +47,27 @@ class Assessment:
     @classmethod
     def of(cls, design: Design, estimator: Any, held_out: Mask, false_alarm: float) -> Self:
         """Fit a copy of the estimator. Rows that are `held_out` are judged, but have no say."""
-        model = clone(estimator).fit(
-            design.X, design.y, sample_weight=1.0 - held_out, trusted=design.kept
-        )
-        fitted = model.predict(design.X)
-        if not isinstance(model, RobustRegressor):
-            return cls._by_residuals(design, model, fitted, held_out, false_alarm)
+        rows = {"sample_weight": 1.0 - held_out, "trusted": design.kept}
+        if not isinstance(estimator, RobustRegressor):
+            model = clone(estimator).fit(design.X, design.y, **rows)
+            return cls._by_residuals(design, model, model.predict(design.X), held_out, false_alarm)
+        if design.imputed:
+            shares = dict.fromkeys(design.features, np.zeros(len(held_out))) | design.imputed
+            rows["imputed"] = design.stacked(shares).to_numpy()
+        model = clone(estimator).set_params(structure=design.structure)
+        model.fit(design.stacked(design.numbers), design.numbers[design.response], **rows)
+        return cls._automatic(design.settled(model.structure_, model.estimate_.logs), model)
+
+    def readmitting(self, rows: Mask) -> Self:
+        """For the automatic fit: the same model, in which these held-out rows have a say."""
+        return self._automatic(self.design, self.model.readmitting(rows))
+
+    @classmethod
+    def _automatic(cls, design: Design, model: RobustRegressor) -> Self:
         return cls(
             design,
             model,
-            fitted,
+            design.target.to_scale(model.predict(design.stacked(design.numbers))),
             model.studentised_,
             model.eta_,
             model.leverage_,
@@ -82,18 +92,20 @@ class Assessment:
         outlier = (np.abs(studentised) > limit) & open_to_doubt
         doubtful = np.abs(studentised) > cutoff(doubt_level(rows, false_alarm), freedom)
         basis = np.column_stack([np.ones(rows), Standardiser.fit(X).transform(X)])
-        inputs = Rows(basis, np.zeros(rows), np.ones(rows), 1.0).judge(1.0 - (outlier | held_out))
+        inliers = 1.0 - (outlier | held_out)
+        variance = Ridge.fit(basis, np.zeros(rows), inliers).loo_variance
+        leverage = variance / (1 + variance)
         return cls(
             design,
             model,
             fitted,
             studentised,
             np.where(held_out, 0.0, model.weights_),
-            inputs.leverage,
+            leverage,
             outlier,
             doubtful & open_to_doubt & ~outlier,
             np.array([-limit, limit]),
-            float(inputs.leverage_cutoff),
+            float(leverage_cutoff(inliers, leverage)),
             scale,
         )
 
@@ -103,8 +115,9 @@ class Assessment:
         return isinstance(self.model, RobustRegressor)
 
     @property
-    def log_helps(self) -> bool:
-        return self.automatic and self.model.noise_.log_helps and not self.design.target.log
+    def straight(self) -> bool:
+        """Whether the model is a line, and so has coefficients."""
+        return hasattr(self.model, "coef_")
 
     @property
     def remote(self) -> Mask:
@@ -120,14 +133,23 @@ class Assessment:
         return self.design.y.to_numpy() - self.fitted
 
     @cached_property
-    def line(self) -> Line | None:
-        """The model, unless it is a curve."""
-        if not hasattr(self.model, "coef_"):
-            return None
-        return Line(self.design, self.model.intercept_, self.model.coef_)
+    def imputed_sd(self) -> Array:
+        """For each row, how far the fit may be off for the cells that are filled in."""
+        design, variance = self.design, np.zeros(len(self.fitted))
+        for name, unknown in design.imputed.items():
+            variance += unknown * self.model.importance_[design.features.index(name)]
+        return np.sqrt(variance)
 
-    def predict(self, X: pd.DataFrame) -> Array:
-        return self.model.predict(X)
+    def predict(self, numbers: Numbers) -> Array:
+        design = self.design
+        if not self.automatic:
+            return self.model.predict(design.expand(numbers))
+        X = np.array([numbers[name] for name in design.features]).T
+        return design.target.to_scale(self.model.estimate_.predict(X))
+
+    def interval(self, numbers: Numbers, level: float = 0.95, kind: str = "confidence") -> Array:
+        """Of the automatic fit, in the response's own units."""
+        return self.model.predict_interval(self.design.stacked(numbers), level, kind)
 
     def noise_at(self, level: Array) -> Array:
         """How far a right row typically lies from the fit, where the fit has this value."""
@@ -140,10 +162,10 @@ class Assessment:
         rows = rows[np.argsort(self.fitted[rows])]
         levels, noise = self.fitted[rows], np.full(len(rows), self.scale)
         if self.automatic:
-            low, high = self.model.predict_interval(
-                self.design.X.iloc[rows], _ONE_SD, "prediction"
-            ).T
-            noise = (high - low) / 2
+            numbers = {name: values[rows] for name, values in self.design.numbers.items()}
+            low, high = self.design.target.to_scale(self.interval(numbers, _ONE_SD, "prediction")).T
+            # At a bound, or among a few whole values, an interval can have no width.
+            noise = np.where(high > low, high - low, (high - low).max() or 1.0) / 2
         noise = np.maximum(noise, _ROUNDING * (np.abs(levels).max() or 1))
         bands = np.array_split(np.column_stack([levels, noise]), min(_NOISE_BANDS, len(rows)))
         return tuple(np.array([np.median(band, axis=0) for band in bands]).T)

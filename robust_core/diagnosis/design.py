@@ -1,23 +1,26 @@
-"""From a table and a choice of columns to the numbers that a model is fitted to."""
+"""The chosen columns of a table, as the numbers that a model is fitted to."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from robust_core.arrays import Array, Indices, Mask
-from robust_core.automatic.line.model import SPARE_ROWS
-from robust_core.diagnosis.columns import find_column, guess_columns, guess_label, varies
-from robust_core.diagnosis.decisions import Decision, Edits, row_ids
-from robust_core.diagnosis.encodings import Encoding, Number, encoding_for, holds_numbers
-from robust_core.errors import InputError
-from robust_core.limits import MAX_CELLS, MAX_FEATURES, MAX_ROWS, check_limit
-from robust_core.tables import Table, as_table
-from robust_core.wording import counted, named, quoted, shown, some_of
+from robust_core.automatic.data import RESPONSE, Structure
+from robust_core.automatic.transforms import Log
+from robust_core.diagnosis.choices import Choices
+from robust_core.diagnosis.columns import guess_label
+from robust_core.diagnosis.decisions import Edits, row_ids
+from robust_core.diagnosis.encodings import Category, Date, Encoding, Number
+from robust_core.tables import Table
+from robust_core.wording import some_of
 
 _MOST_NAMED = 12
+
+Numbers = Mapping[str, Array]  # an array for each feature, of one number per row
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +33,11 @@ class Design:
         target: The response's encoding.
         encodings: Each feature's encoding.
         positions: Where the usable rows are in the table.
-        notes: Sentences on any features that were dropped.
+        numbers: The response and each feature on those rows, before any logarithm.
+        imputed: For each feature that has blanks, the share of its variance that is unknown where
+            `numbers` fills one in, and 0 elsewhere.
+        choices: What is settled about the model.
+        notes: Sentences on any columns that are not used.
     """
 
     table: Table
@@ -38,6 +45,9 @@ class Design:
     target: Number
     encodings: dict[str, Encoding]
     positions: Indices
+    numbers: dict[str, Array]
+    imputed: dict[str, Array]
+    choices: Choices
     notes: list[str]
 
     @property
@@ -66,40 +76,81 @@ class Design:
 
     @cached_property
     def terms(self) -> dict[str, list[str]]:
-        """Each feature's columns of `X`."""
+        """Each feature's columns of `X`. A group and an exposure have none."""
         terms: dict[str, list[str]] = {}
         taken: set[str] = set()
         for feature, encoding in self.encodings.items():
+            names = [] if feature == self.choices.exposure else encoding.names
             # The table may have a column "log(kg)" beside the "kg" that is put on a log scale.
-            terms[feature] = [f"{n} [{feature}]" if n in taken else n for n in encoding.names]
+            terms[feature] = [f"{n} [{feature}]" if n in taken else n for n in names]
             taken.update(terms[feature])
         return terms
 
     @cached_property
-    def numbers(self) -> dict[str, Array]:
-        """The response and each feature as one number per usable row, before any logarithm."""
-        frame = self.edits.frame
-        return {n: each.numbers(frame[n])[self.positions] for n, each in self.columns.items()}
-
-    @cached_property
     def X(self) -> pd.DataFrame:
+        """For least squares and the papers' estimators: with logarithms, and indicators."""
         return self.expand(self.numbers).set_axis(self.table.frame.index[self.positions])
 
     @cached_property
     def y(self) -> pd.Series:
         values = self.target.to_scale(self.numbers[self.response])
-        return pd.Series(values, self.X.index, name=self.target.names[0])
+        return pd.Series(values, self.table.frame.index[self.positions], name=self.target.names[0])
 
     @cached_property
     def kept(self) -> Mask:
         """The usable rows that the user has vouched for."""
         return self.edits.kept[self.positions]
 
-    def expand(self, numbers: Mapping[str, Array]) -> pd.DataFrame:
-        """Rows like those of `X`, from one array of numbers per feature."""
-        blocks = [encoding.expand(numbers[name]).T for name, encoding in self.encodings.items()]
+    def blank(self, feature: str) -> Mask:
+        """The usable rows in which this cell is filled in."""
+        return self.imputed.get(feature, np.zeros(len(self.positions))) > 0
+
+    def expand(self, numbers: Numbers) -> pd.DataFrame:
+        """Rows like those of `X`."""
+        rows = len(numbers[self.features[0]])
+        blocks = [self.encodings[n].expand(numbers[n]).T for n in self.terms if self.terms[n]]
         names = [name for names in self.terms.values() for name in names]
-        return pd.DataFrame(np.vstack(blocks).T, columns=names, copy=False)
+        return pd.DataFrame(np.vstack([np.empty((0, rows)), *blocks]).T, columns=names, copy=False)
+
+    def stacked(self, numbers: Numbers) -> pd.DataFrame:
+        """Rows for the automatic fit, which takes each feature as one column."""
+        columns = np.array([numbers[name] for name in self.features])
+        return pd.DataFrame(columns.T, columns=self.features, copy=False)
+
+    @property
+    def structure(self) -> Structure:
+        """The `choices`, for the columns of `stacked`."""
+        asked = self.choices
+        place = {name: at for at, name in enumerate(self.features)} | {self.response: RESPONSE}
+
+        def places(kind: type[Encoding]) -> tuple[int, ...]:
+            return tuple(place[n] for n, each in self.encodings.items() if isinstance(each, kind))
+
+        pairs = asked.interactions
+        return Structure(
+            family=asked.family,
+            log=None if asked.log is None else tuple(place[name] for name in asked.log),
+            categories=places(Category),
+            groups=tuple(place[name] for name in asked.groups or ()),
+            dates=places(Date),
+            exposure=None if asked.exposure is None else place[asked.exposure],
+            interactions=None if pairs is None else tuple((place[a], place[b]) for a, b in pairs),
+            seasons=asked.seasons,
+            spread=asked.spread,
+        )
+
+    def settled(self, found: Structure, logs: Mapping[int, Log]) -> Self:
+        """With the choices that a fit has made, and the logarithms that it takes of each column."""
+        names = [*self.features, self.response]  # so that RESPONSE is its index
+        columns = self.columns | {names[at]: Number(names[at], log) for at, log in logs.items()}
+        target = columns.pop(self.response)
+        assert isinstance(target, Number)
+        choices = self.choices._replace(
+            log=tuple(names[at] for at in found.log or ()),
+            family=found.family,
+            interactions=tuple((names[a], names[b]) for a, b in found.interactions or ()),
+        )
+        return replace(self, target=target, encodings=columns, choices=choices)
 
     @cached_property
     def label(self) -> str | None:
@@ -120,136 +171,3 @@ class Design:
     def row_names(self) -> pd.Series:
         """The names of the usable rows."""
         return self.all_row_names.iloc[self.positions]
-
-
-def build_design(
-    table: Table | pd.DataFrame,
-    response: Hashable,
-    features: Iterable[Hashable] | None = None,
-    log: Iterable[Hashable] = (),
-    decisions: Sequence[Decision] = (),
-) -> Design:
-    """Encode the chosen columns, leaving out rows that are excluded or have an unusable cell.
-
-    Raises:
-        InputError: No fit can be made. The message names the cause and the column.
-    """
-    table = as_table(table)
-    if table.frame.empty:
-        raise InputError("The table has no rows of data.")
-    check_limit(len(table.frame), MAX_ROWS, "rows")
-    edits = Edits.of(table, decisions)
-    response, chosen = _chosen_columns(table, response, features)
-    table.explain_blank(response, *chosen)
-    logged = _logged_columns(edits.frame, log)
-    usable = _usable_rows(edits, [response, *chosen], logged)
-    cells = {name: edits.frame[name][usable] for name in (response, *chosen)}
-    constant = _constant_features(cells, response)
-    if constant:  # a feature that is dropped should cost no rows
-        chosen = [name for name in chosen if name not in constant]
-        usable = _usable_rows(edits, [response, *chosen], logged)
-        cells = {name: edits.frame[name][usable] for name in chosen}
-    table.check_settled(*chosen)
-    encodings = {n: encoding_for(n, cells[n], n in logged) for n in chosen}
-    _check_size(int(usable.sum()), len(usable), encodings)
-    notes = [f"“{name}” is the same on every usable row, so it is not used." for name in constant]
-    target = Number(response, response in logged)
-    return Design(table, edits, target, encodings, np.flatnonzero(usable), notes)
-
-
-def _chosen_columns(
-    table: Table, response: Hashable, features: Iterable[Hashable] | None
-) -> tuple[str, list[str]]:
-    frame = table.frame
-    target = find_column(frame, response)
-    if not holds_numbers(frame[target]):
-        present = frame[target].dropna()
-        found = (
-            f"it holds values such as {quoted(shown(present.iloc[0]))}"
-            if len(present)
-            else "is empty"
-        )
-        raise InputError(f"The response “{target}” must be a numeric column, but {found}.")
-    if features is None:
-        # Where nothing qualifies, the checks below say what is wrong with the other columns.
-        features = guess_columns(table, target).features or [c for c in frame if c != target]
-    chosen = _find_columns(frame, features)
-    if target in chosen:
-        raise InputError(f"“{target}” is the response, so it cannot also be a feature.")
-    if not chosen:
-        raise InputError(f"At least one feature column is needed to explain “{target}”.")
-    check_limit(len(chosen), MAX_FEATURES, "features")
-    return target, chosen
-
-
-def _find_columns(frame: pd.DataFrame, names: Iterable[Hashable]) -> list[str]:
-    several = [names] if isinstance(names, str) else names
-    return list(dict.fromkeys(find_column(frame, name) for name in several))
-
-
-def _logged_columns(frame: pd.DataFrame, log: Iterable[Hashable]) -> list[str]:
-    logged = _find_columns(frame, log)
-    for name in logged:
-        if not holds_numbers(frame[name]):
-            raise InputError(f"“{name}” cannot go on a log scale, because it is not numeric.")
-        if (frame[name] <= 0).sum() > (frame[name] > 0).sum():
-            raise InputError(
-                f"“{name}” cannot go on a log scale: most of its values are zero or negative."
-            )
-    return logged
-
-
-def unusable_cells(name: str, cells: pd.Series, log: bool) -> Mask:
-    if holds_numbers(cells):
-        return np.isnan(Number(name, log).numbers(cells))
-    return cells.isna().to_numpy()
-
-
-def _usable_rows(edits: Edits, columns: list[str], logged: list[str]) -> Mask:
-    gaps = {name: unusable_cells(name, edits.frame[name], name in logged) for name in columns}
-    if empty := [name for name in columns if gaps[name].all()]:
-        raise InputError(f"Every value of {named(empty)} is missing, infinite or too large.")
-    usable = ~(np.any(list(gaps.values()), axis=0) | edits.excluded)
-    if usable.sum() < 2 + SPARE_ROWS:
-        worst = max(columns, key=lambda name: gaps[name].sum())
-        cause = f"; “{worst}” is missing on {gaps[worst].sum():,}" if gaps[worst].any() else ""
-        raise InputError(
-            f"Too few rows to fit “{columns[0]}”: {usable.sum()} of {len(usable):,} can be used, "
-            f"and at least {2 + SPARE_ROWS} are needed{cause}."
-        )
-    return usable
-
-
-def _constant_features(cells: dict[str, pd.Series], response: str) -> list[str]:
-    constant = [name for name in cells if not varies(cells[name])]
-    if response in constant:
-        raise InputError(
-            f"The response “{response}” is constant: it has the same value on every usable row, "
-            "so there is nothing to explain."
-        )
-    if len(constant) == len(cells) - 1:
-        raise InputError(
-            f"No feature varies: {named(constant)} {'is' if len(constant) == 1 else 'are'} "
-            "constant, the same on every usable row, so there is no slope to estimate."
-        )
-    return constant
-
-
-def _check_size(usable: int, rows: int, encodings: dict[str, Encoding]) -> None:
-    widths = {name: len(encoding.names) for name, encoding in encodings.items()}
-    width, widest = sum(widths.values()), max(widths, key=widths.__getitem__)
-    check_limit(width, MAX_FEATURES, "features, counting one for each level of a category")
-    check_limit(usable * width, MAX_CELLS, "cells, counting a column for each level of a category")
-    if widths[widest] + 1 == usable:
-        raise InputError(
-            f"“{widest}” cannot be a feature: it is text that differs on every row. If it stands "
-            "for an order or a time, write it as numbers or dates."
-        )
-    if usable < (needed := width + 1 + SPARE_ROWS):
-        left_out = f" ({counted(rows - usable)} left out)" if usable < rows else ""
-        advice = f"“{widest}” alone takes {widths[widest]}" if widths[widest] > 1 else ""
-        raise InputError(
-            f"Too few rows: {width + 1} coefficients need at least {needed} rows, and there are "
-            f"{usable}{left_out}. Choose fewer features than {named(list(widths))}"
-            f"{advice and '; '}{advice}."
-        )

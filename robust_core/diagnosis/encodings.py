@@ -3,15 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from robust_core.arrays import Array
-from robust_core.limits import MAX_LEVELS, check_limit
+from robust_core.automatic.transforms import Log, Transform
+from robust_core.wording import shown
 
 LARGEST_NUMBER = 1e100  # its square still fits a float; what is less than its inverse counts as 0
+_YES = {"yes", "y", "true", "t", "1", "positive", "success", "present", "ja", "oui", "sí", "si"}
 _DAY = pd.Timedelta(days=1)
 
 
@@ -35,6 +37,8 @@ def as_floats(cells: pd.Series) -> Array:
 def as_text(cells: pd.Series) -> pd.Series:
     if isinstance(cells.dtype, pd.CategoricalDtype):
         cells = cells.astype(object)  # or a blank cell would turn the level 1 into "1.0"
+    if cells.dtype.kind == "f":
+        return cells.map(shown, na_action="ignore").astype("string")
     return cells.astype("string")
 
 
@@ -57,10 +61,6 @@ class Encoding(ABC):
         """The model's columns, of shape (len(numbers), len(names))."""
         return numbers[:, None]
 
-    def effect(self, numbers: Array, slopes: Array) -> Array:
-        """`expand(numbers) @ slopes`."""
-        return self.expand(numbers)[:, 0] * slopes[0]
-
     def cells(self, numbers: Array) -> Any:
         """The inverse of `numbers`: an array of values as the user knows them."""
         return numbers
@@ -72,32 +72,48 @@ class Encoding(ABC):
 
 @dataclass(frozen=True)
 class Number(Encoding):
-    log: bool = False
+    log: Log | None = None
 
     @property
     def names(self) -> list[str]:
         return [f"log({self.column})" if self.log else self.column]
 
     def numbers(self, cells: pd.Series) -> Array:
-        numbers = as_floats(cells)
-        return np.where(numbers > 0, numbers, np.nan) if self.log else numbers
+        return as_floats(cells)
 
     def expand(self, numbers: Array) -> Array:
         return self.to_scale(numbers)[:, None]
 
     def grid(self, numbers: Array, points: int) -> Array:
-        return self.from_scale(super().grid(self.to_scale(numbers), points))
+        drawn = numbers[numbers > 0] if self.log else numbers
+        return self.from_scale(super().grid(self.to_scale(drawn), points))
 
     def to_scale(self, numbers: Array) -> Array:
         """From the column's own units to the scale on which it is modelled."""
-        return np.log(np.where(numbers > 0, numbers, np.nan)) if self.log else numbers
+        return self.log(numbers) if self.log else numbers
 
     def log_slope(self, numbers: Array) -> Array:
         """The logarithm of `to_scale`'s derivative, which converts densities between the two."""
-        return -self.to_scale(numbers) if self.log else np.zeros(len(numbers))
+        return (self.log or Transform()).log_slope(numbers)
 
     def from_scale(self, scaled: Array) -> Array:
-        return np.exp(np.minimum(scaled, np.log(LARGEST_NUMBER))) if self.log else scaled
+        return self.log.inverse(scaled) if self.log else scaled
+
+
+@dataclass(frozen=True)
+class Outcome(Number):
+    """A response of two `levels`, as 0 and 1."""
+
+    levels: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, column: str, cells: pd.Series) -> Self:
+        """The event is the level that says yes, or else the rarer."""
+        levels = sorted(level_counts(cells).index, key=lambda level: level.casefold() in _YES)
+        return cls(column, None, tuple(levels))
+
+    def numbers(self, cells: pd.Series) -> Array:
+        return Category(self.column, self.levels).numbers(cells)
 
 
 @dataclass(frozen=True)
@@ -133,14 +149,18 @@ class Date(Encoding):
 
 @dataclass(frozen=True)
 class Category(Encoding):
-    """One indicator per level but the first, the commonest, which the others are compared with."""
+    """One indicator per level but the first, the commonest, which the others are compared with.
+
+    A `group` has no indicators: only the automatic fit uses it.
+    """
 
     levels: tuple[str, ...]
     misspelt: Mapping[str, str] = field(default_factory=dict)  # each read as the level it maps to
+    group: bool = False
 
     @property
     def names(self) -> list[str]:
-        return [f"{self.column} = {level}" for level in self.levels[1:]]
+        return [] if self.group else [f"{self.column} = {level}" for level in self.levels[1:]]
 
     def numbers(self, cells: pd.Series) -> Array:
         codes = {level: float(code) for code, level in enumerate(self.levels)}
@@ -149,9 +169,6 @@ class Category(Encoding):
 
     def expand(self, numbers: Array) -> Array:
         return (numbers[:, None] == np.arange(1, len(self.levels))).astype(float)
-
-    def effect(self, numbers: Array, slopes: Array) -> Array:
-        return np.append(0, slopes)[numbers.astype(int)]
 
     def cells(self, numbers: Array) -> Any:
         return np.array(self.levels, dtype=object)[numbers.astype(int)]
@@ -166,11 +183,9 @@ def level_counts(cells: pd.Series) -> pd.Series:
     return counts.sort_index().sort_values(ascending=False, kind="stable")
 
 
-def encoding_for(column: str, cells: pd.Series, log: bool = False) -> Encoding:
-    if holds_numbers(cells):
-        return Number(column, log)
-    if holds_dates(cells):
+def encoding_for(column: str, cells: pd.Series, group: bool = False) -> Encoding:
+    if holds_numbers(cells) and not group:
+        return Number(column)
+    if holds_dates(cells) and not group:
         return Date(column, cells.min())
-    levels = level_counts(cells).index
-    check_limit(len(levels), MAX_LEVELS, f"categories in the column “{column}”")
-    return Category(column, tuple(levels))
+    return Category(column, tuple(level_counts(cells).index), group=group)

@@ -7,8 +7,9 @@ import pandas as pd
 
 from robust_core.arrays import Indices
 from robust_core.diagnosis.assessment import Assessment
+from robust_core.diagnosis.building import unusable_cells
 from robust_core.diagnosis.decisions import Decision, row_ids
-from robust_core.diagnosis.design import Design, unusable_cells
+from robust_core.diagnosis.design import Design
 from robust_core.diagnosis.encodings import Number, as_floats
 from robust_core.diagnosis.repairs.blame import Blame, Repair
 from robust_core.diagnosis.repairs.suspects import FITS_WITHIN
@@ -26,7 +27,9 @@ def blame_gaps(assessment: Assessment) -> dict[int, Blame]:
     frame = design.edits.frame
     absent = np.delete(np.arange(len(frame)), design.positions)
     names = np.array(list(design.columns), dtype=object)
-    gaps = np.array([unusable_cells(n, frame[n].iloc[absent], n in design.log) for n in names]).T
+    gaps = np.array(
+        [unusable_cells(frame[n].iloc[absent], n == design.choices.exposure) for n in names]
+    ).T
     patterns, pattern = np.unique(gaps, axis=0, return_inverse=True)
     missing = [Blame(_missing(list(names[columns]))) for columns in patterns]
     blames = {at: missing[which] for at, which in zip(absent.tolist(), pattern, strict=True)}
@@ -44,7 +47,9 @@ def _missing(columns: list[str]) -> str:
 def _blame_values(design: Design, name: str, positions: Indices) -> dict[int, Blame]:
     """Cells that hold a number, and still cannot be used."""
     cells = design.edits.frame[name].iloc[positions].set_axis(positions).dropna()
-    trouble = np.where(np.isnan(as_floats(cells)), "is too large to use", "has no logarithm")
+    trouble = np.where(
+        np.isnan(as_floats(cells)), "is too large to use", "is no exposure to count in"
+    )
     return {
         position: Blame(f"{name} is {shown(value)}, which {why}", name)
         for (position, value), why in zip(cells.items(), trouble, strict=True)
@@ -94,7 +99,7 @@ def _fitting(assessment: Assessment, column: Number, cells: pd.Series) -> dict[i
     numbers = pd.DataFrame(numbers, cells.index).dropna()
     if numbers.empty:
         return {}
-    fitted = assessment.predict(design.expand({n: numbers[n].to_numpy() for n in numbers}))
+    fitted = assessment.predict({name: numbers[name].to_numpy() for name in numbers})
     misfit = design.target.to_scale(numbers[design.response].to_numpy()) - fitted
     fits = np.abs(misfit) < FITS_WITHIN * assessment.noise_at(fitted)
     return numbers[column.column][fits].to_dict()

@@ -11,18 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from robust_core.arrays import Array, Indices, Mask
+from robust_core.arrays import Indices, Mask
 from robust_core.diagnosis.assessment import Assessment
 from robust_core.diagnosis.design import Design
-from robust_core.diagnosis.encodings import Number
 from robust_core.diagnosis.repairs.blame import Blame, blame_cells
-from robust_core.diagnosis.repairs.slips import is_placeholder
+from robust_core.diagnosis.repairs.suspects import FITS_WITHIN
+from robust_core.diagnosis.screening import Contradiction, Screening, screen
 from robust_core.diagnosis.spelling import blame_spelling, possible_misspellings, respelt
+from robust_core.wording import about, listed, shown
 
-# A value is wild when it is this many times as far from the median as any of the other values.
-_WILD_GAP, _PLACEHOLDER_GAP = 20.0, 2.0
-_TAME_SHARE = 0.8  # of a column's distinct values, at least
 _ROWS_PER_COEFFICIENT = 3  # with fewer to spare, no row is held out on suspicion
+_FEW = 0.1  # of the rows: more that are far out are how the table is
 _PAST_DOUBT = 0.9999  # as when a repair makes a row of an exact table right to the last digit
 
 # The most cells of flagged rows that are searched for a repair; a curve is far slower to evaluate.
@@ -33,12 +32,15 @@ def investigate(
     design: Design, estimator: Any, false_alarm: float
 ) -> tuple[Assessment, dict[int, Blame]]:
     """The fit's view of the rows, and the blame for flagged ones by their position in the table."""
-    wild = _wild_rows(design)
-    assessment, blames = _try_holding_out(design, estimator, false_alarm, wild)
-    pinned = assessment.pinned & ~wild & ~design.kept & ~_alone_in_a_column(design)
+    found = screen(design)
+    wild = found.wild & _can_spare(design, found.wild)
+    assessment, blames = _try_holding_out(design, estimator, false_alarm, found._replace(wild=wild))
+    pinned = assessment.pinned & ~wild & ~design.kept
+    if pinned.any():
+        pinned &= ~_alone_in_a_column(design)
     # A curve bends to every far row by design, so only a line is worth a second fit.
-    if assessment.line is not None and pinned.any() and _can_spare(design, pinned):
-        suspects = pinned | (wild & assessment.outlier)
+    if assessment.straight and pinned.any() and _can_spare(design, pinned):
+        suspects = found._replace(wild=pinned | (wild & assessment.outlier))
         second, reasons = _try_holding_out(design, estimator, false_alarm, suspects)
         accused = np.flatnonzero(pinned & second.outlier)
         if len(accused) and all(_convicted(second, reasons, at) for at in accused.tolist()):
@@ -47,36 +49,49 @@ def investigate(
 
 
 def _try_holding_out(
-    design: Design, estimator: Any, false_alarm: float, suspects: Mask
+    design: Design, estimator: Any, false_alarm: float, suspects: Screening
 ) -> tuple[Assessment, dict[int, Blame]]:
-    misspellings, wild = possible_misspellings(design), suspects.copy()
+    misspellings, far = possible_misspellings(design), suspects.far.copy()
+    far[list(suspects.contradictions)] = True
+    wild = suspects.wild | (far & _can_spare(design, suspects.wild | far) & (far.mean() < _FEW))
     holding = {
         (name, level): np.flatnonzero(design.encodings[name].cells(design.numbers[name]) == level)
         for name, level in misspellings
     }
+    assessment = None
     while True:  # each round but the last lets something back in
         misspelt = np.zeros(len(wild), dtype=bool)
         for key in misspellings:
             misspelt[holding[key]] = True
-        current = respelt(design, misspellings)
-        assessment = Assessment.of(current, estimator, wild | misspelt, false_alarm)
+        if assessment is None:
+            current = respelt(design, misspellings)
+            assessment = Assessment.of(current, estimator, wild | misspelt, false_alarm)
         spelling = {
             key: blame_spelling(assessment, *key, rights, holding[key])
             for key, rights in misspellings.items()
         }
         if not all(spelling.values()):
             misspellings = {key: misspellings[key] for key in misspellings if spelling[key]}
+            assessment = None
             continue
         flagged = assessment.outlier | wild | misspelt
         accused = replace(assessment, outlier=flagged, doubtful=assessment.doubtful & ~flagged)
         blames = blame_cells(accused, _worth_searching(accused, flagged & ~misspelt))
-        on_suspicion = np.flatnonzero(wild & ~assessment.outlier & ~misspelt)
-        cleared = [at for at in on_suspicion if not _mended(blames.get(design.positions[at]))]
+        held = {at: cell for at, cell in suspects.contradictions.items() if wild[at]}
+        contradicted = _contradicted(assessment, held)
+        on_suspicion = np.flatnonzero(wild & ~(suspects.wild & assessment.outlier) & ~misspelt)
+        unmended = [
+            at for at in on_suspicion.tolist() if not _mended(blames.get(design.positions[at]))
+        ]
+        blames |= {design.positions[at]: contradicted[at] for at in unmended if at in contradicted}
+        cleared = [at for at in unmended if at not in contradicted]
         if not cleared:
             for each in spelling.values():
                 blames |= each
             return accused, blames
         wild[cleared] = False
+        readmitted = np.isin(np.arange(len(wild)), cleared)
+        assessment = assessment.readmitting(readmitted) if assessment.automatic else None
 
 
 def _convicted(assessment: Assessment, blames: dict[int, Blame], at: int) -> bool:
@@ -92,18 +107,30 @@ def _mended(blame: Blame | None) -> bool:
     return blame is not None and blame.cause is not None
 
 
-def _wild_rows(design: Design) -> Mask:
-    wild = np.zeros(len(design.positions), dtype=bool)
-    for name, encoding in design.encodings.items():
-        if isinstance(encoding, Number):
-            values = design.numbers[name]
-            wild |= _wild_values(encoding.to_scale(values), is_placeholder(values, small_too=False))
-    wild &= ~design.kept
-    return wild & _can_spare(design, wild)
+def _contradicted(assessment: Assessment, cells: dict[int, Contradiction]) -> dict[int, Blame]:
+    """Blame for those of the cells, by usable row, that the response does not vouch for."""
+    design, places = assessment.design, list(cells)
+    if not cells:
+        return {}
+    numbers = {name: design.numbers[name][places] for name in design.features}
+    for at, (column, expected, _) in enumerate(cells.values()):
+        numbers[column][at] = expected
+    noise = assessment.noise_at(assessment.fitted[places])
+    instead = np.abs(design.y.to_numpy()[places] - assessment.predict(numbers))
+    vouched = instead > np.abs(assessment.residuals[places]) + FITS_WITHIN * noise
+    return {
+        place: Blame(
+            f"{column} is {shown(design.numbers[column][place])}; "
+            f"given {listed(others)}, expect about {about(expected)}",
+            column,
+        )
+        for (place, (column, expected, others)), sound in zip(cells.items(), vouched, strict=True)
+        if not sound
+    }
 
 
 def _can_spare(design: Design, rows: Mask) -> bool:
-    return bool((~rows).sum() >= _ROWS_PER_COEFFICIENT * (design.X.shape[1] + 1))
+    return bool((~rows).sum() >= _ROWS_PER_COEFFICIENT * (sum(map(len, design.terms.values())) + 1))
 
 
 def _alone_in_a_column(design: Design) -> Mask:
@@ -113,20 +140,9 @@ def _alone_in_a_column(design: Design) -> Mask:
     return differs[:, differs.sum(axis=0) == 1].any(axis=1)
 
 
-def _wild_values(values: Array, placeholder: Mask) -> Mask:
-    distance = np.abs(values - np.median(values))
-    steps = np.unique(distance[distance > 0])
-    steps = steps[max(int(_TAME_SHARE * len(steps)) - 1, 0) :]
-
-    def beyond_a_gap(ratio: float) -> Mask:
-        return distance >= steps[1:][steps[1:] > ratio * steps[:-1]].min(initial=np.inf)
-
-    return beyond_a_gap(_WILD_GAP) | (placeholder & beyond_a_gap(_PLACEHOLDER_GAP))
-
-
 def _worth_searching(assessment: Assessment, flagged: Mask) -> Indices:
     """The flagged rows, or as many of the worst as can be searched in a few seconds."""
-    cells = _CELLS_FOR_A_CURVE if assessment.line is None else _CELLS_FOR_A_LINE
+    cells = _CELLS_FOR_A_LINE if assessment.straight else _CELLS_FOR_A_CURVE
     columns = len(assessment.design.numbers)
     places = np.flatnonzero(flagged)
     worst = np.argsort(-np.abs(assessment.studentised[places]))

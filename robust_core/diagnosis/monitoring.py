@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robust_core.arrays import Array, Standardiser
+from robust_core.arrays import Array
+from robust_core.automatic.data import robustly_standardised
 from robust_core.automatic.ridge import Ridge
 from robust_core.automatic.sample import evenly_along
 from robust_core.diagnosis.assessment import Assessment
@@ -50,7 +51,7 @@ def monitor(assessment: Assessment) -> Monitoring:
 def _basis(assessment: Assessment) -> tuple[Array, float]:
     """The functions in which a less robust fit may depart from the robust one."""
     X = assessment.design.X.to_numpy()
-    Z, penalty = Standardiser.fit(X).transform(X), 0.0
-    if assessment.line is None:
+    Z, penalty = robustly_standardised(X), 0.0
+    if Z.size and not assessment.straight:
         Z, penalty = FeatureMap.fit(Kernel("rbf"), Z, _CURVE_RANK).transform(Z), _CURVE_PENALTY
     return np.column_stack([np.ones(len(Z)), Z]), penalty

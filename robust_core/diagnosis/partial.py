@@ -3,16 +3,13 @@
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 
 from robust_core.arrays import Array
-from robust_core.diagnosis.design import Design
+from robust_core.diagnosis.design import Design, Numbers
 from robust_core.diagnosis.encodings import Category
 
 
-def partial_residuals(
-    design: Design, predict: Callable[[pd.DataFrame], Array], feature: str
-) -> Array:
+def partial_residuals(design: Design, predict: Callable[[Numbers], Array], feature: str) -> Array:
     """Each row's residual, plus the fit at its value of `feature` and typical values of the rest.
 
     `predict` is that of any model fitted to the design. With one feature this is the response.
@@ -20,8 +17,7 @@ def partial_residuals(
     y = design.y.to_numpy()
     if len(design.features) > 1:
         held = {name: np.full(len(y), value) for name, value in typical_numbers(design).items()}
-        along = design.expand(held | {feature: design.numbers[feature]})
-        y = y - predict(design.X) + predict(along)
+        y = y - predict(design.numbers) + predict(held | {feature: design.numbers[feature]})
     return y
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from robust_core.arrays import Array
 from robust_core.diagnosis.assessment import Assessment
 from robust_core.diagnosis.columns import find_column
-from robust_core.diagnosis.encodings import Category, Date, Encoding, Number
+from robust_core.diagnosis.encodings import Category, Date, Encoding
 from robust_core.errors import InputError
 from robust_core.wording import named
 
@@ -39,22 +39,26 @@ def predict_typed(assessment: Assessment, values: Mapping[Any, Any], level: floa
         name: _number(each, design.table.read_typed(name, given[name]))
         for name, each in design.encodings.items()
     }
-    X, in_units = design.expand(numbers), design.target.from_scale
+
+    if (exposure := design.choices.exposure) and numbers[exposure][0] <= 0:
+        raise InputError(f"“{exposure}” is the exposure, so it needs a positive number.")
 
     def interval(kind: str) -> tuple[float, float] | None:
         if not assessment.automatic:
             return None
-        low, high = in_units(assessment.model.predict_interval(X, level, kind)[0]).tolist()
+        low, high = assessment.interval(numbers, level, kind)[0].tolist()
         return low, high
 
     seen = {name: design.numbers[name][~assessment.outlier] for name in numbers}
     outside = [n for n in numbers if not seen[n].min() <= numbers[n][0] <= seen[n].max()]
-    value = float(in_units(assessment.predict(X))[0])
+    value = float(design.target.from_scale(assessment.predict(numbers))[0])
     return Prediction(value, interval("confidence"), interval("prediction"), outside)
 
 
 def _number(encoding: Encoding, value: Any) -> Array:
     number = encoding.numbers(pd.Series([value]))
+    if np.isnan(number[0]) and isinstance(encoding, Category) and encoding.group:
+        return np.array([-1.0])  # a new level, of which only the usual is known
     if np.isnan(number[0]):
         raise InputError(f"“{encoding.column}” needs {_wanted(encoding)}, not {value!r}.")
     return number
@@ -66,6 +70,4 @@ def _wanted(encoding: Encoding) -> str:
             return f"one of {named(sorted(levels), 'or')}"
         case Date():
             return "a date"
-        case Number(log=True):
-            return "a positive number"
     return "a number"

@@ -57,16 +57,24 @@ class _Region(NamedTuple):
         return " and ".join(_range_in_words(*bound) for bound in self.bounds)
 
 
-def crowded_regions(design: Design, flagged: Mask, blamed: np.ndarray) -> list[str]:
-    """A sentence for each region. `blamed` is the column at fault in each row, or None."""
+class Crowd(NamedTuple):
+    """A region in words, the rows `inside` it, and the finding as a sentence."""
+
+    where: str
+    inside: Mask
+    sentence: str
+
+
+def crowded_regions(design: Design, flagged: Mask, blamed: np.ndarray) -> list[Crowd]:
+    """The regions, the surest first. `blamed` is the column at fault in each row, or None."""
     if flagged.sum() < _FEWEST_FLAGGED:
         return []
     axes = list(_axes(design, blamed))
     # A random sample, since every k-th row would alias with a periodic table.
     searched = np.random.default_rng(0).permutation(len(flagged)) < _SEARCH_ROWS
     remaining = np.ones(len(flagged), dtype=bool)
-    sentences: list[str] = []
-    while len(sentences) < _MOST_FINDINGS:
+    crowds: list[Crowd] = []
+    while len(crowds) < _MOST_FINDINGS:
         region = _best_region(axes, design.features, flagged, searched & remaining)
         if region is None or region.log_p > np.log(_FALSE_FINDING):
             break
@@ -74,19 +82,22 @@ def crowded_regions(design: Design, flagged: Mask, blamed: np.ndarray) -> list[s
         here, elsewhere = flagged[remaining & inside], flagged[remaining & ~inside]
         if here.mean() < _TIMES_THE_RATE * elsewhere.mean():
             break
-        sentences.append(
-            f"{'Other flagged' if sentences else 'Flagged'} rows gather where {region}: "
+        sentence = (
+            f"{'Other flagged' if crowds else 'Flagged'} rows gather where {region}: "
             f"{here.sum():,} of the {counted(len(here))} there, against {elsewhere.sum():,} of "
             f"the other {len(elsewhere):,}."
         )
+        crowds.append(Crowd(str(region), remaining & inside, sentence))
         remaining &= ~inside
-    return sentences
+    return crowds
 
 
 def _axes(design: Design, blamed: np.ndarray) -> Iterator[_Axis]:
     """The features, any other categories and times (a shift, a machine), and the file's order."""
     for name, encoding in design.encodings.items():
-        yield _Axis(encoding, np.where(blamed == name, np.nan, design.numbers[name]))
+        yield _Axis(
+            encoding, np.where((blamed == name) | design.blank(name), np.nan, design.numbers[name])
+        )
     frame = design.edits.frame.drop(columns=list(design.table.unsettled))
     for name in [name for name in frame if name not in design.columns][:_MOST_UNUSED_COLUMNS]:
         cells = frame[name].iloc[design.positions]

@@ -5,15 +5,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from robust_core.arrays import Indices
 from robust_core.diagnosis.assessment import Assessment
 from robust_core.diagnosis.repairs.blame import Blame
-from robust_core.wording import off_by
+from robust_core.wording import off_by, some_of
 
 # In the order of 2 × remote + flagged.
 KINDS = ("regular", "vertical outlier", "good leverage", "bad leverage", "left out")
 
 
-def row_table(assessment: Assessment, blames: dict[int, Blame]) -> pd.DataFrame:
+def row_table(assessment: Assessment, blames: dict[int, Blame], group: Indices) -> pd.DataFrame:
     """`fitted` and `residual` are in the response's own units, even under a log scale."""
     design = assessment.design
     frame, usable = design.table.frame, design.positions
@@ -45,6 +46,7 @@ def row_table(assessment: Assessment, blames: dict[int, Blame]) -> pd.DataFrame:
         "suggestion": pd.Series(suggestion, dtype=object),
         "reason": reason,
         "decision": design.edits.actions,
+        "group": pd.Series(in_place(group, 0), dtype=object).where(in_place(group, 0) > 0, None),
     }
     return pd.DataFrame(columns, copy=False).set_axis(frame.index)
 
@@ -53,6 +55,12 @@ def _plain_reasons(assessment: Assessment, residual: Any, blames: dict[int, Blam
     """What there is to say of the usable rows in which no cell was searched for."""
     design = assessment.design
     reasons = np.full(len(residual), "", dtype=object)
+    if design.imputed:
+        names = np.array(list(design.imputed), dtype=object)
+        patterns, which = np.unique([design.blank(n) for n in names], axis=1, return_inverse=True)
+        reasons = np.array([_judged_without(list(names[each])) for each in patterns.T], object)[
+            which
+        ]
     reasons[assessment.remote] = "Its features are unusual, but it fits"
     reasons[assessment.pinned] = "No other row is like it, so the fit cannot check it"
     unsearched = assessment.outlier & ~np.isin(design.positions, list(blames))
@@ -63,3 +71,8 @@ def _plain_reasons(assessment: Assessment, residual: Any, blames: dict[int, Blam
     ):
         reasons[rows] = [off_by(design.response, value) + ending for value in residual[rows]]
     return reasons
+
+
+def _judged_without(blank: list[str]) -> str:
+    verb = "is" if len(blank) == 1 else "are"
+    return f"{some_of(blank)} {verb} missing, and the other cells fit" if blank else ""

@@ -17,10 +17,11 @@ from robust_core.arrays import Array, Indices
 from robust_core.diagnosis.assessment import Assessment
 from robust_core.diagnosis.decisions import Decision, row_ids
 from robust_core.diagnosis.design import Design
-from robust_core.diagnosis.encodings import Category
+from robust_core.diagnosis.encodings import Category, Encoding
 from robust_core.diagnosis.repairs.blame import CONFIDENT, Blame, Repair
 from robust_core.diagnosis.repairs.suspects import FITS_WITHIN, log_noise
 from robust_core.errors import InputError
+from robust_core.limits import MAX_LEVELS
 from robust_core.wording import named
 
 Misspellings = dict[tuple[str, str], list[str]]  # a column and a level: the levels it may stand for
@@ -36,13 +37,13 @@ def possible_misspellings(design: Design) -> Misspellings:
     """The rare levels that are one slip of the fingers from a common one."""
     found: Misspellings = {}
     for name, category in design.encodings.items():
-        if isinstance(category, Category):
+        if isinstance(category, Category) and len(category.levels) <= MAX_LEVELS:
             codes = design.numbers[name].astype(int)
             counts = dict(zip(category.levels, np.bincount(codes), strict=True))
             vouched_for = set(category.cells(np.unique(codes[design.kept])))
             near = _near_commoner_levels(counts)
             found |= {(name, level): near[level] for level in near if level not in vouched_for}
-    if len(found) == design.X.shape[1]:
+    if len(found) == sum(map(_width, design.encodings.values())):
         raise InputError(
             f"No feature varies: {named(design.features)} has the same value on every row, "
             f"apart from {named([level for _, level in found])}, which looks misspelt."
@@ -52,13 +53,18 @@ def possible_misspellings(design: Design) -> Misspellings:
 
 def respelt(design: Design, misspellings: Misspellings) -> Design:
     """The design that reads each misspelling as the first level it may stand for."""
-    encodings = dict(design.encodings)
+    encodings, numbers = dict(design.encodings), dict(design.numbers)
     for (name, wrong), (right, *_) in misspellings.items():
         category = encodings[name]
         assert isinstance(category, Category)
         levels = tuple(level for level in category.levels if level != wrong)
-        encodings[name] = Category(name, levels, {**category.misspelt, wrong: right})
-    return replace(design, encodings=encodings) if misspellings else design
+        encodings[name] = replace(
+            category, levels=levels, misspelt={**category.misspelt, wrong: right}
+        )
+        numbers[name] = encodings[name].numbers(pd.Series(category.levels))[
+            numbers[name].astype(int)
+        ]
+    return replace(design, encodings=encodings, numbers=numbers) if misspellings else design
 
 
 def blame_spelling(
@@ -89,11 +95,15 @@ def blame_spelling(
     return dict(zip(positions, map(blame, ids), strict=True))
 
 
+def _width(encoding: Encoding) -> int:
+    return len(encoding.levels) - 1 if isinstance(encoding, Category) else 1
+
+
 def _misfits_as(assessment: Assessment, column: str, level: str, places: Indices) -> Array:
     design = assessment.design
     numbers = {name: values[places] for name, values in design.numbers.items()}
     numbers[column] = design.encodings[column].numbers(pd.Series([level] * len(places)))
-    fitted = assessment.predict(design.expand(numbers))
+    fitted = assessment.predict(numbers)
     return (design.y.to_numpy()[places] - fitted) / assessment.noise_at(fitted)
 
 

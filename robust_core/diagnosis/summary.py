@@ -1,9 +1,11 @@
-"""The diagnosis as a whole: the verdict, the notes and the coefficients."""
+"""The diagnosis as a whole: the verdict, the notes on the fit, and a line's coefficients."""
 
 import numpy as np
 import pandas as pd
 
+from robust_core.arrays import Array, Indices
 from robust_core.diagnosis.assessment import Assessment
+from robust_core.diagnosis.description import shape_of
 from robust_core.diagnosis.encodings import Category
 from robust_core.diagnosis.line import Line
 from robust_core.diagnosis.repairs.blame import Blame
@@ -13,12 +15,12 @@ _ESTIMATES = ["coefficient", "std_error", "lower", "upper", "p_value"]
 _COMPARISON = ["least_squares", "moved", "moved_in_errors"]
 _TELLING = 2.0  # standard errors: a slope that moves less is not worth a note
 _TELLING_SHARE = 0.02  # nor is one that moves by less than this share of itself
+_USELESS = 0.05  # a held-out R²
 
 
-def verdict(assessment: Assessment, blames: dict[int, Blame]) -> str:
-    design = assessment.design
+def verdict(assessment: Assessment, blames: dict[int, Blame], group: Indices) -> str:
+    design, shape = assessment.design, shape_of(assessment)
     rows, flagged = len(design.positions), int(assessment.outlier.sum())
-    shape = "curve" if assessment.line is None else "straight line"
     if flagged:
         verb = "does" if flagged == 1 else "do"
         clauses = [
@@ -28,6 +30,9 @@ def verdict(assessment: Assessment, blames: dict[int, Blame]) -> str:
         clauses = [f"None of the {counted(rows)} is clearly off the {shape}"]
     else:
         clauses = [f"All {counted(rows)} fit one {shape}"]
+    if members := np.count_nonzero(group):
+        groups = "one group" if group.max() == 1 else counted(int(group.max()), "group")
+        clauses.append(f"{'they' if members == flagged else f'{members:,} of them'} form {groups}")
     if repairs := sum(bool(blame.accepted) for blame in blames.values()):
         clauses.append(f"{repairs:,} {'has' if repairs == 1 else 'have'} a likely repair")
     if doubtful := int(assessment.doubtful.sum()):
@@ -36,14 +41,23 @@ def verdict(assessment: Assessment, blames: dict[int, Blame]) -> str:
     if left_out := len(design.table.frame) - rows:
         clauses.append(f"{left_out:,} more {'is' if left_out == 1 else 'are'} left out")
     first, *rest = clauses
-    return f"{first}{'; ' if rest else ''}{listed(rest)}."
+    return f"{first}{'; ' if rest else ''}{listed(rest)}.{_warning(assessment)}"
+
+
+def _warning(assessment: Assessment) -> str:
+    """What has to be known of the model before its verdict is believed."""
+    model, response = assessment.model, assessment.design.response
+    if assessment.automatic and model.misfit_:
+        return f" The model describes {response} badly, so only gross errors are flagged."
+    if assessment.automatic and model.held_out_r_squared_ < _USELESS:
+        return f" The features hardly predict {response}, so only its extreme values can show."
+    return ""
 
 
 def fit_notes(
-    assessment: Assessment, blames: dict[int, Blame], kernel: str, least_squares: Line
+    assessment: Assessment, blames: dict[int, Blame], coefficients: pd.DataFrame
 ) -> list[str]:
-    design, model = assessment.design, assessment.model
-    coefficients = coefficient_table(assessment, least_squares)
+    design = assessment.design
     notes = _pull(assessment, coefficients) + design.notes
     if tied := [
         term
@@ -54,15 +68,6 @@ def fit_notes(
             f"The effects of {some_of(tied)} cannot be told apart, since they move together "
             "exactly. The fit and the flags do not suffer."
         )
-    if not assessment.automatic:
-        notes.append("The rows are judged by the model you adopted, not by the automatic fit.")
-    else:
-        if kernel == "auto" and assessment.line is None:
-            notes.append("A curve is fitted, since it clearly predicts better than a line.")
-        if model.noise_.description:
-            notes.append(model.noise_.description)
-    if assessment.log_helps:
-        notes.append(f"A log scale for {design.response} would make the noise more regular.")
     flagged = design.positions[assessment.outlier]
     if unsearched := np.isin(flagged, list(blames), invert=True).sum():
         notes.append(
@@ -72,33 +77,41 @@ def fit_notes(
     return notes
 
 
-def coefficient_table(assessment: Assessment, least_squares: Line) -> pd.DataFrame:
-    """`moved` is least squares on all the rows, less least squares without the flagged ones."""
-    design, line = assessment.design, assessment.line
-    if line is None:
+def coefficient_table(assessment: Assessment) -> pd.DataFrame:
+    """`moved` is the classical fit to all the rows, less that fit without the flagged ones."""
+    design, model = assessment.design, assessment.model
+    if not assessment.straight:
         return pd.DataFrame(columns=[*_ESTIMATES, *_COMPARISON], dtype=float)
-    moved = (
-        least_squares.coefficients - Line.least_squares(design, ~assessment.outlier).coefficients
-    )
+    terms = ["intercept", *(name for names in design.terms.values() for name in names)]
     if assessment.automatic:
-        table = assessment.model.summary()
+        table = model.summary()
     else:
-        terms = pd.Index(["intercept", *design.X.columns], name="term")
-        table = pd.DataFrame({"coefficient": line.coefficients}, terms)
-    table["least_squares"], table["moved"] = least_squares.coefficients, moved
+        table = pd.DataFrame({"coefficient": np.append(model.intercept_, model.coef_)})
+    table = table.set_axis(pd.Index(terms, name="term"))
+    everyone = _classical(assessment, np.ones(len(design.positions), bool))
+    unflagged = (
+        _classical(assessment, ~assessment.outlier) if assessment.outlier.any() else everyone
+    )
+    table["least_squares"], table["moved"] = everyone, everyone - unflagged
     if assessment.automatic:
         table["moved_in_errors"] = (table["moved"] / table["std_error"]).fillna(0)
     return table
 
 
+def _classical(assessment: Assessment, rows: np.ndarray) -> Array:
+    choices = assessment.design.choices
+    if not assessment.automatic or (choices.family == "continuous" and not choices.groups):
+        return Line.least_squares(assessment.design, rows).coefficients
+    return assessment.model.classical(rows).line_table()[1]
+
+
 def _pull(assessment: Assessment, coefficients: pd.DataFrame) -> list[str]:
     """A sentence on the flagged rows' largest effect on a slope, if that matters."""
-    if assessment.line is None or not (assessment.automatic and assessment.outlier.any()):
+    if not (assessment.straight and assessment.automatic and assessment.outlier.any()):
         return []
     design = assessment.design
     ordered = [name for name, each in design.encodings.items() if not isinstance(each, Category)]
-    slopes = coefficients.iloc[1:]
-    slopes = slopes.loc[[design.terms[name][0] for name in ordered]]
+    slopes = coefficients.iloc[1:].loc[[term for name in ordered for term in design.terms[name]]]
     real = slopes["coefficient"].abs() > _TELLING * slopes["std_error"]
     large = slopes["moved"].abs() > _TELLING_SHARE * slopes["coefficient"].abs()
     slopes = slopes[real & large & (slopes["moved_in_errors"].abs() > _TELLING)]
@@ -107,4 +120,5 @@ def _pull(assessment: Assessment, coefficients: pd.DataFrame) -> list[str]:
     term = slopes["moved_in_errors"].abs().idxmax()
     right, pulled = slopes.loc[term, ["coefficient", "least_squares"]]
     rows = "The flagged row pulls" if assessment.outlier.sum() == 1 else "The flagged rows pull"
-    return [f"{rows} the least-squares slope of {term} from {about(right)} to {about(pulled)}."]
+    kind = "least-squares" if design.choices.family == "continuous" else "classical"
+    return [f"{rows} the {kind} slope of {term} from {about(right)} to {about(pulled)}."]

@@ -11,14 +11,21 @@ from plotly.offline import get_plotlyjs
 from robust_core.diagnosis import Diagnosis
 from robust_core.diagnosis.listing import list_rows
 from robust_core.exports.contents import change_log
-from robust_core.exports.readable import readable_coefficients, readable_fitted
-from robust_core.exports.summary import count_rows, fitted_shape, still_flagged
-from robust_core.figures import theme
+from robust_core.exports.readable import (
+    readable_choices,
+    readable_coefficients,
+    readable_fitted,
+    row_groups,
+)
+from robust_core.exports.summary import count_rows, still_flagged
+from robust_core.figures import captions, theme
 from robust_core.figures.diagnosis_fit import fit_figure
 from robust_core.figures.diagnosis_residuals import outlier_map, qq_figure, residuals_figure
-from robust_core.wording import shown
+from robust_core.figures.effects import effects_figure, importance_figure
+from robust_core.wording import rows_named, shown
 
 MOST_ROWS = 300  # in each of the report's tables; the CSV files have them all
+_CHOICE_LABELS = {"log": "On a log scale", "spread": "Noise"}
 
 
 class Chart(NamedTuple):
@@ -36,14 +43,25 @@ def html_report(diagnosis: Diagnosis) -> bytes:
     template = environment.from_string(
         files(__package__).joinpath("report.html").read_text("utf-8")
     )
+    effects, file_rows = diagnosis.effects(), diagnosis.table.file_rows
     return template.render(
         diagnosis=diagnosis,
         counts=count_rows(diagnosis),
         still_flagged=still_flagged(diagnosis),
-        shape=fitted_shape(diagnosis),
+        choices={
+            _CHOICE_LABELS.get(name, name.capitalize()): said
+            for name, said in readable_choices(diagnosis).items()
+        },
+        groups=[
+            f"{rows_named(file_rows[group.positions]).capitalize()}. {group.reason}."
+            for group in row_groups(diagnosis)
+        ],
+        effects=list(effects["sentence"]),
+        effect_charts=_effect_charts(diagnosis, effects),
         charts=_charts(diagnosis),
         listing=list_rows(diagnosis, MOST_ROWS),
         coefficients=readable_coefficients(diagnosis),
+        coefficients_caption=captions.coefficients_caption(diagnosis),
         changes=change_log(diagnosis),
         reading=[f"{note.fact}." for note in diagnosis.table.notes],
         most_rows=MOST_ROWS,
@@ -53,13 +71,9 @@ def html_report(diagnosis: Diagnosis) -> bytes:
 
 
 def _charts(diagnosis: Diagnosis) -> list[Chart]:
-    others = " The other features' effects are taken out." * (len(diagnosis.features) > 1)
+    remark = captions.residual_remark(diagnosis)
     return [
-        Chart(
-            "The fit",
-            f"Crosses are flagged rows. They pull least squares, but not the robust fit.{others}",
-            fit_figure(diagnosis),
-        ),
+        Chart("The fit", captions.fit_caption(diagnosis), fit_figure(diagnosis)),
         Chart(
             "Outlier map",
             "Height is how far a row misses the fit; further right, its features are more unusual.",
@@ -67,7 +81,7 @@ def _charts(diagnosis: Diagnosis) -> list[Chart]:
         ),
         Chart(
             "Residuals",
-            "If the model suits the data, the grey rows form a level band of even width.",
+            f"If the model suits the data, the grey rows form a level band of even width. {remark}",
             residuals_figure(diagnosis),
         ),
         Chart(
@@ -76,6 +90,16 @@ def _charts(diagnosis: Diagnosis) -> list[Chart]:
             qq_figure(diagnosis),
         ),
     ]
+
+
+def _effect_charts(diagnosis: Diagnosis, effects: pd.DataFrame) -> list[Chart]:
+    if effects.empty:
+        return []
+    caption = captions.effects_caption(diagnosis)
+    charts = [Chart("Size of the effects", caption, effects_figure(diagnosis, effects))]
+    if effects["feature"].nunique() > 1:
+        charts.append(Chart("What matters most", captions.IMPORTANCE, importance_figure(effects)))
+    return charts
 
 
 def _cell(value: Any) -> str:

@@ -28,9 +28,11 @@ _SCRIPT = '''"""Repeats a robust regression analysis. It needs the robust-core p
 {decisions}{diagnosing}
 
 print(diagnosis.verdict)
+print(diagnosis.description)
 rows = diagnosis.rows.assign(name=diagnosis.row_names.array)
 for row in rows[rows["outlier"]].itertuples():
     print(f"  {{row.name}}: {{row.reason}}")
+print(*diagnosis.effects()["sentence"], sep="\\n")
 if not (coefficients := diagnosis.coefficients()).empty:
     print(coefficients.to_string())
 
@@ -62,14 +64,24 @@ def python_script(diagnosis: Diagnosis, path: str | None = None) -> bytes:
 
 def _settings(diagnosis: Diagnosis) -> dict[str, str]:
     settings = {"response": repr(diagnosis.response), "features": repr(diagnosis.features)}
-    if diagnosis.log:
-        settings["log"] = repr(list(diagnosis.log))
-    settings |= _literals({"kernel": diagnosis.kernel, "false_alarm": diagnosis.false_alarm})
+    settings |= _literals(_choices(diagnosis) | {"false_alarm": diagnosis.false_alarm})
     if diagnosis.decisions:
         settings["decisions"] = "decisions"
     if diagnosis.estimator is not None:
         settings["estimator"] = _estimator(diagnosis.estimator)
     return settings
+
+
+def _choices(diagnosis: Diagnosis) -> dict[str, Any]:
+    """Each as it was made, so that the script fits this model whatever would be chosen later."""
+    assessment = diagnosis.assessment
+    if not assessment.automatic:
+        return {"log": list(diagnosis.log)}
+    made = {
+        n: list(v) if isinstance(v, tuple) else v for n, v in diagnosis.choices._asdict().items()
+    }
+    line = assessment.straight and not diagnosis.interactions
+    return {"kernel": "linear" if line else diagnosis.kernel, **made}
 
 
 def _estimator(estimator: Any) -> str:

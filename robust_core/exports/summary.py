@@ -10,11 +10,12 @@ import pandas as pd
 
 from robust_core.diagnosis import Diagnosis
 from robust_core.exports.csv_files import log_with_guards
+from robust_core.exports.readable import row_groups
 from robust_core.wording import counted, shown
 
 
 def summary_json(diagnosis: Diagnosis) -> bytes:
-    """The settings, the verdict, the coefficients, the rows that deserve a look and the log."""
+    """The settings, the verdict, the model, its effects, the notable rows and the log."""
     table, rows = diagnosis.table, diagnosis.rows
     left_out = rows["kind"] == "left out"
     notable = rows["outlier"] | rows["doubtful"] | left_out | (rows["decision"] != "")
@@ -26,6 +27,11 @@ def summary_json(diagnosis: Diagnosis) -> bytes:
         "response": diagnosis.response,
         "features": diagnosis.features,
         "log": diagnosis.log,
+        "family": diagnosis.family,
+        "groups": diagnosis.groups,
+        "choices": diagnosis.choices._asdict(),
+        "description": diagnosis.description,
+        "held_out_r_squared": plain_value(diagnosis.held_out_r_squared),
         "fit": fitted_shape(diagnosis),
         "false_alarm": diagnosis.false_alarm,
         "verdict": diagnosis.verdict,
@@ -33,6 +39,11 @@ def summary_json(diagnosis: Diagnosis) -> bytes:
         "notes": diagnosis.notes,
         "counts": count_rows(diagnosis),
         "coefficients": _records(diagnosis.coefficients().reset_index()),
+        "effects": _records(diagnosis.effects().reset_index()),
+        "row_groups": [
+            {"group": number, "rows": positions, "reason": reason}
+            for number, positions, reason in row_groups(diagnosis)
+        ],
         "rows": _records(named.join(rows.reset_index(drop=True))[notable.to_numpy()]),
         "changes": _records(log_with_guards(diagnosis)),
     }
@@ -41,7 +52,7 @@ def summary_json(diagnosis: Diagnosis) -> bytes:
 
 def fitted_shape(diagnosis: Diagnosis) -> str:
     """Whether a "line" or a "curve" was fitted."""
-    return "curve" if diagnosis.assessment.line is None else "line"
+    return "line" if diagnosis.assessment.straight else "curve"
 
 
 def still_flagged(diagnosis: Diagnosis) -> str:

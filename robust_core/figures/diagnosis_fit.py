@@ -1,26 +1,32 @@
-"""The robust fit beside least squares, and its residuals, along a feature or along the fit."""
+"""The robust fit beside the classical one, and the rows around them, along one feature."""
 
 from collections.abc import Collection, Hashable
+from typing import Any, NamedTuple
 
 import numpy as np
 import plotly.graph_objects as go
 
-from robust_core.arrays import Array
+from robust_core.arrays import Mask
 from robust_core.diagnosis import Diagnosis
-from robust_core.diagnosis.columns import find_column
-from robust_core.diagnosis.encodings import Category, Encoding
-from robust_core.diagnosis.partial import partial_residuals
-from robust_core.errors import InputError
+from robust_core.diagnosis.encodings import Category, Outcome
 from robust_core.figures import theme
-from robust_core.figures.rows import Markers, add_rows
-from robust_core.figures.slices import Slice, axis, near, shown, span
+from robust_core.figures.captions import classical_name
+from robust_core.figures.diagnosis_rows import add_framed_rows
+from robust_core.figures.partial_view import PartialView
+from robust_core.figures.slices import shown
 
-_CURVE_POINTS = 200
-_ARROWS = {
-    "x": ("triangle-left-open", "triangle-right-open"),
-    "y": ("triangle-down-open", "triangle-up-open"),
-}
-_OFF_CHART = {"size": 11, "line": {"width": 2}}
+_STROKE = 36  # pixels, of the dash that marks a level's fit
+_ROOM_FOR_STROKES = 400
+
+
+class _Curve(NamedTuple):
+    """The fit for one `level` of the view's split, or for a typical one, over these `rows`."""
+
+    name: str
+    colour: str
+    level: int | None = None
+    rows: Mask | bool = True
+    minor: bool = False  # drawn thin, and without a band or a classical fit
 
 
 def fit_figure(
@@ -28,102 +34,117 @@ def fit_figure(
 ) -> go.Figure:
     """The fits along one feature, by default the most telling, with the 95% band of the robust one.
 
-    Any other features are held at typical values, and the rows are then partial residuals.
+    Any other features are held at typical values, and the rows are then partial residuals. A few
+    levels of a group, or of a category that interacts with the feature, have a curve each.
     """
-    design, assessment = diagnosis.design, diagnosis.assessment
-    feature = (
-        leading_feature(diagnosis) if feature is None else find_column(design.table.frame, feature)
-    )
-    if feature not in design.encodings:
-        raise InputError(f"“{feature}” is not one of the fit's features.")
-    encoding, x = design.encodings[feature], design.numbers[feature]
-    y = design.target.from_scale(partial_residuals(design, assessment.predict, feature))
-    figure = theme.new_figure(height=440)
-    grid = Slice.over(design, [feature], near(encoding, x, ~assessment.outlier), _CURVE_POINTS)
-    draw = _add_levels if isinstance(encoding, Category) else _add_curves
-    draw(figure, diagnosis, grid)
-    add_framed_rows(figure, diagnosis, selected, x=(encoding, x), y=(design.target, y))
-    if len(design.features) > 1:
+    view, target = PartialView.of(diagnosis, feature), diagnosis.design.target
+    figure, curves = theme.new_figure(height=440), _curves(view)
+    colours = np.full(len(view.x), theme.faded(theme.REGULAR, 0.5), object) if view.split else None
+    for curve in curves:
+        _add_fits(figure, view, curve)
+        if colours is not None and curve.level is not None:
+            colours[curve.rows] = curve.colour
+    x, y = (view.encoding, view.x), (target, view.heights)
+    add_framed_rows(figure, diagnosis, selected, x, y, rows=view.rows, colours=colours)
+    if diagnosis.family == "binary":
+        _add_shares(figure, view, curves)
+    elif len(diagnosis.features) > 1 + (bool(view.split) and len(view.codes) == view.levels):
         figure.layout.yaxis.title.text += ", other features held fixed"
-    return figure
+    return _listed_once(figure)
 
 
-def leading_feature(diagnosis: Diagnosis) -> str:
-    """The feature along which the fit changes most, taking numbers and dates before categories."""
-    design, assessment = diagnosis.design, diagnosis.assessment
-
-    def interest(name: str) -> tuple[bool, float]:
-        fits = assessment.predict(Slice.over(design, [name], ~assessment.outlier, 20).X)
-        return not isinstance(design.encodings[name], Category), np.ptp(fits)
-
-    return max(design.features, key=interest)
-
-
-def add_framed_rows(
-    figure: go.Figure,
-    diagnosis: Diagnosis,
-    selected: Collection[Hashable],
-    framed: str = "xy",
-    **coordinates: tuple[Encoding, Array],
-) -> None:
-    """Draw the rows at `x` and `y`, with `framed` axes that one wild cell cannot stretch.
-
-    Rows beyond the axes are marked again at the edge, where they can be pointed at and selected.
-    """
-    assessment, names = diagnosis.assessment, diagnosis.design.row_names
-    true, at_edge, arrows = [], [], np.full(len(names), "", dtype=object)
-    for name, (encoding, numbers) in coordinates.items():
-        inside = near(encoding, numbers, ~assessment.outlier) | (name not in framed)
-        low, high = numbers[inside].min(), numbers[inside].max()
-        layout = axis(encoding) | span(encoding, low, high)
-        figure.update_layout({f"{name}axis": layout})
-        true.append(shown(encoding, numbers))
-        at_edge.append(shown(encoding, numbers.clip(low, high)))
-        arrows[numbers < low], arrows[numbers > high] = _ARROWS[name]
-    add_rows(figure, Markers(names, *true), assessment.outlier, assessment.doubtful, selected)
-    chosen, beyond = names.index.isin(selected), arrows != ""
-    for rows, colour in ((beyond & ~chosen, theme.OUTLIER), (beyond & chosen, theme.SELECTED)):
-        if rows.any():
-            marker = _OFF_CHART | {"color": colour, "symbol": list(arrows[rows])}
-            trace = Markers(names, *at_edge).trace(np.flatnonzero(rows), "Off the chart", marker)
-            figure.add_trace(trace | {"hovertemplate": "%{text}<br>off the chart<extra></extra>"})
-
-
-def _fits(diagnosis: Diagnosis, grid: Slice) -> tuple[Array, Array, Array | None]:
-    """The robust fit, least squares, and the band if there is one, in the response's units."""
-    in_units, assessment = diagnosis.design.target.from_scale, diagnosis.assessment
-    band = in_units(assessment.model.predict_interval(grid.X)) if assessment.automatic else None
-    ordinary = in_units(diagnosis.least_squares.predict(grid.X))
-    return in_units(assessment.predict(grid.X)), ordinary, band
-
-
-def _add_curves(figure: go.Figure, diagnosis: Diagnosis, grid: Slice) -> None:
-    robust, ordinary, band = _fits(diagnosis, grid)
-    x = np.asarray(grid.ticks[0])
-    if band is not None:
-        figure.add_scatter(
-            x=np.concatenate([x, x[::-1]]),
-            y=np.concatenate([band[:, 0], band[::-1, 1]]),
-            name="95% band",
-            mode="none",
-            fill="toself",
-            fillcolor=theme.faded(theme.ROBUST, 0.18),
-            hoverinfo="skip",
+def _curves(view: PartialView) -> list[_Curve]:
+    overall, split = _Curve("Robust fit", theme.ROBUST), view.split
+    if split is None:
+        return [overall]
+    levels = [
+        _Curve(
+            theme.label(f"{split.column}: {split.levels[code]}"),
+            colour,
+            code,
+            view.members(code),
+            split.group,
         )
-    dashed = {"color": theme.LEAST_SQUARES, "dash": "dash", "width": 2.5}
-    figure.add_scatter(x=x, y=ordinary, name="Least squares", mode="lines", line=dashed)
-    solid = {"color": theme.ROBUST, "width": 3}
-    figure.add_scatter(x=x, y=robust, name="Robust fit", mode="lines", line=solid)
+        for code, colour in zip(view.codes, theme.LEVELS, strict=False)
+    ]
+    return [*levels, overall] if split.group else levels
 
 
-def _add_levels(figure: go.Figure, diagnosis: Diagnosis, grid: Slice) -> None:
-    robust, ordinary, band = _fits(diagnosis, grid)
-    for name, y, colour in (
-        ("Least squares", ordinary, theme.LEAST_SQUARES),
-        ("Robust fit", robust, theme.ROBUST),
-    ):
-        marker = {"symbol": "line-ew", "size": 36, "line": {"color": colour, "width": 3}}
-        figure.add_scatter(x=grid.ticks[0], y=y, name=name, mode="markers", marker=marker, zorder=1)
-    if band is not None:
-        reach = {"array": band[:, 1] - robust, "arrayminus": robust - band[:, 0]}
-        figure.data[-1].error_y = reach | {"color": theme.ROBUST, "width": 12}
+def _add_fits(figure: go.Figure, view: PartialView, curve: _Curve) -> None:
+    grid, assessment = view.grid(curve.rows), view.diagnosis.assessment
+    if not len(grid):
+        return
+    numbers, x = view.at(grid, curve.level), np.asarray(shown(view.encoding, grid))
+    levels = len(grid) if isinstance(view.encoding, Category) else 0
+    fit, style = view.robust(numbers), _style(curve.colour, 1.5 if curve.minor else 3, levels)
+    if view.split:
+        style["zorder"] = 1  # or a crowd of rows would hide the thin curves
+    if assessment.automatic and not curve.minor:
+        low, high = assessment.interval(numbers).T
+        if levels:
+            reach = {"array": high - fit, "arrayminus": fit - low}
+            style["error_y"] = reach | {"color": curve.colour, "width": style["marker"]["size"] / 3}
+        else:
+            figure.add_scatter(
+                x=np.concatenate([x, x[::-1]]),
+                y=np.concatenate([low, high[::-1]]),
+                name="95% band",
+                mode="none",
+                fill="toself",
+                fillcolor=theme.faded(curve.colour, 0.18),
+                hoverinfo="skip",
+                showlegend=curve.level is None,
+            )
+    if not curve.minor:
+        name, dashed = (
+            classical_name(view.diagnosis),
+            _style(theme.LEAST_SQUARES, 2.5, levels, "dash"),
+        )
+        figure.add_scatter(x=x, y=view.classical(numbers), name=name, legendgroup=name, **dashed)
+    figure.add_scatter(x=x, y=fit, name=curve.name, **style)
+
+
+def _style(colour: str, width: float, levels: int, dash: str = "solid") -> dict[str, Any]:
+    """A line, or a stroke at each of so many `levels`."""
+    line = {"color": colour, "width": width}
+    if not levels:
+        return {"mode": "lines", "line": line | {"dash": dash}}
+    # The classical stroke is the longer, so that it shows where the two fits agree.
+    size = min(_STROKE, _ROOM_FOR_STROKES / levels) * (1 if dash == "solid" else 1.4)
+    return {
+        "mode": "markers",
+        "marker": {"symbol": "line-ew", "size": size, "line": line},
+        "zorder": 1,
+    }
+
+
+def _add_shares(figure: go.Figure, view: PartialView, curves: list[_Curve]) -> None:
+    """Rows of 0 and 1 cannot show whether a curve follows them, but their local shares can."""
+    for curve in curves:
+        if not curve.minor:
+            x, shares = view.shares(curve.rows)
+            figure.add_scatter(
+                x=shown(view.encoding, x),
+                y=shares,
+                name="Observed share",
+                legendgroup="shares",
+                mode="markers",
+                marker={
+                    "symbol": "square-open",
+                    "size": 9,
+                    "color": curve.colour,
+                    "line": {"width": 2},
+                },
+            )
+    target = view.diagnosis.design.target
+    event = target.levels[1] if isinstance(target, Outcome) else 1
+    figure.update_yaxes(title_text=theme.plain(f"Chance that {target.column} is {event}"))
+
+
+def _listed_once(figure: go.Figure) -> go.Figure:
+    """Of the traces in one legend group, only the first is in the legend."""
+    seen = set()
+    for trace in figure.select_traces(lambda trace: trace.legendgroup):
+        trace.showlegend = trace.legendgroup not in seen
+        seen.add(trace.legendgroup)
+    return figure.update_layout(legend_traceorder="normal")

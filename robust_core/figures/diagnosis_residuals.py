@@ -15,8 +15,8 @@ from robust_core.arrays import Array, Indices
 from robust_core.diagnosis import Diagnosis
 from robust_core.diagnosis.encodings import Number
 from robust_core.figures import theme
-from robust_core.figures.diagnosis_fit import add_framed_rows
-from robust_core.figures.rows import Markers, add_rows, thin
+from robust_core.figures.diagnosis_rows import add_framed_rows, add_judged_rows
+from robust_core.figures.rows import Markers, thin
 
 _RESIDUAL = "Residual, in standard deviations"
 _LINEAR_TO = 4.0
@@ -60,7 +60,7 @@ def residuals_figure(diagnosis: Diagnosis, selected: Collection[Hashable] = ()) 
     figure = theme.new_figure()
     fitted = Number(f"Fitted {target.column}", target.log), target.from_scale(assessment.fitted)
     residuals = Number(_RESIDUAL), _squashed(assessment.studentised)
-    add_framed_rows(figure, diagnosis, selected, framed="x", x=fitted, y=residuals)
+    add_framed_rows(figure, diagnosis, selected, fitted, residuals, framed="x")
     _residual_axis(figure, diagnosis, assessment.studentised)
     return _names_only(figure)
 
@@ -123,7 +123,7 @@ def _add_rows(
 ) -> None:
     assessment = diagnosis.assessment
     markers = Markers(diagnosis.design.row_names, x, _squashed(assessment.studentised))
-    add_rows(figure, markers, assessment.outlier, assessment.doubtful, selected)
+    add_judged_rows(figure, diagnosis, markers, selected)
     _names_only(figure)
 
 

@@ -12,13 +12,14 @@ from robust_core.arrays import Array, Mask
 from robust_core.comparison import Fitted
 from robust_core.datasets import Sample
 from robust_core.diagnosis import Design
+from robust_core.diagnosis.design import Numbers
 from robust_core.diagnosis.encodings import Category
 from robust_core.diagnosis.partial import partial_residuals
 from robust_core.figures import theme
 from robust_core.figures.moving import OTHER_LINES, STYLES
 from robust_core.figures.panels import REGULAR_ROWS_IN_ALL, side_by_side
 from robust_core.figures.rows import Markers, add_weighted_rows, thin
-from robust_core.figures.slices import Slice, axis, shown, span
+from robust_core.figures.slices import Slice, axis, drawable, shown, span
 
 _CURVE_POINTS = 300
 _SURFACE_POINTS = 37
@@ -82,7 +83,11 @@ def curves_figure(scene: Scene, features: Sequence[str], copies: int = 1) -> go.
 
     A figure that will stand among several `copies` draws only its share of the regular rows.
     """
-    design, predict = scene.design, scene.fits[0].predict
+    design = scene.design
+
+    def predict(numbers: Numbers) -> Array:
+        return scene.fits[0].predict(design.expand(numbers))
+
     heights = design.target.from_scale(
         np.array([partial_residuals(design, predict, feature) for feature in features])
     )
@@ -152,4 +157,5 @@ def _wires(values: Array) -> list[Any]:
 
 
 def _response_axis(design: Design, heights: Array) -> dict[str, Any]:
+    heights = heights[drawable(design.target, heights)]
     return axis(design.target) | span(design.target, heights.min(), heights.max())

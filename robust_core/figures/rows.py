@@ -57,8 +57,12 @@ def add_rows(
     flagged: ArrayLike,
     doubtful: ArrayLike = False,
     selected: Collection[Hashable] = (),
+    colours: np.ndarray | None = None,
 ) -> None:
-    """Draw rows by their verdict, with a ring around those whose id is `selected`."""
+    """Draw rows by their verdict, with a ring around those whose id is `selected`.
+
+    The regular rows are grey, unless each has one of the `colours`.
+    """
     is_flagged = np.asarray(flagged, dtype=bool)
     is_doubtful = np.asarray(doubtful, dtype=bool) & ~is_flagged
     is_selected = markers.names.index.isin(selected)
@@ -70,7 +74,10 @@ def add_rows(
         ("Selected", is_selected, _SELECTED),
     ):
         if members.any():
-            figure.add_trace(markers.trace(np.flatnonzero(members), name, marker))
+            trace = markers.trace(np.flatnonzero(members), name, marker)
+            if marker is _REGULAR and colours is not None:
+                trace |= {"marker": marker | {"color": colours[members]}, "showlegend": False}
+            figure.add_trace(trace)
 
 
 def add_weighted_rows(

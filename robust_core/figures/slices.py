@@ -8,22 +8,31 @@ import pandas as pd
 
 from robust_core.arrays import Array, Mask
 from robust_core.diagnosis import Design
+from robust_core.diagnosis.design import Numbers
 from robust_core.diagnosis.encodings import Category, Encoding, Number
 from robust_core.diagnosis.partial import typical_numbers
 from robust_core.figures import theme
 
 REACH = 5.0  # a row further out than this many ranges of the trusted rows would flatten a chart
 _MARGIN = 0.06
+_LINEAR_TICKS_TO, _FEW_DECADES = 0.62, 3  # below the first, Plotly ticks a log axis evenly
+
+
+def drawable(encoding: Encoding, numbers: Array) -> Mask:
+    """The values that have a place on the column's axis: on a log scale, the positive ones."""
+    return (numbers > 0) | (not (isinstance(encoding, Number) and encoding.log))
 
 
 def near(encoding: Encoding, numbers: Array, trusted: Mask) -> Mask:
     """The values of one column that can share an axis with those of the trusted rows."""
     if isinstance(encoding, Category):
         return np.ones(len(numbers), dtype=bool)
-    scaled = encoding.expand(numbers)[:, 0]
-    low, high = scaled[trusted].min(), scaled[trusted].max()
+    scaled, placed = encoding.expand(numbers)[:, 0], drawable(encoding, numbers)
+    if not len(usual := scaled[trusted & placed]):
+        return placed
+    low, high = usual.min(), usual.max()
     reach = REACH * (high - low) or np.inf
-    return (scaled >= low - reach) & (scaled <= high + reach)
+    return placed & (scaled >= low - reach) & (scaled <= high + reach)
 
 
 def within_reach(design: Design, trusted: Mask) -> Mask:
@@ -36,10 +45,20 @@ def span(encoding: Encoding, low: float, high: float) -> dict[str, Any]:
     """The layout that holds an axis to these values, however far a fit runs beyond them."""
     if isinstance(encoding, Category) or low == high:
         return {}
-    ends = np.array([low, high])
+    ends, ticks = np.array([low, high]), {}
     if isinstance(encoding, Number) and encoding.log:
         ends = np.log10(ends)  # in which a log axis counts
-    return {"range": list(encoding.cells(ends + _MARGIN * np.ptp(ends) * np.array([-1, 1])))}
+        ticks = log_ticks(np.ptp(ends))
+    return ticks | {
+        "range": list(encoding.cells(ends + _MARGIN * np.ptp(ends) * np.array([-1, 1])))
+    }
+
+
+def log_ticks(decades: float) -> dict[str, Any]:
+    """For a log axis of this length. Over a decade or two, powers of ten alone are too few."""
+    if _LINEAR_TICKS_TO < decades < _FEW_DECADES:
+        return {"dtick": "D2", "minorloglabels": "complete"}
+    return {"minorloglabels": "none"}
 
 
 def ordered_features(design: Design) -> list[str]:
@@ -68,7 +87,8 @@ class Slice:
     """A grid over one or two features, with the others held at typical values."""
 
     ticks: list[Any]  # along each feature, as shown
-    X: pd.DataFrame  # a row of the design per grid point; the first feature runs fastest
+    numbers: Numbers  # at each grid point; the first feature runs fastest
+    X: pd.DataFrame  # the same as rows of the design
 
     @classmethod
     def over(cls, design: Design, features: list[str], rows: Mask, points: int) -> Self:
@@ -79,7 +99,7 @@ class Slice:
         size = len(varied[features[0]])
         held = {name: np.full(size, value) for name, value in typical_numbers(design).items()}
         ticks = [shown(each, grid) for each, grid in zip(encodings, grids, strict=True)]
-        return cls(ticks, design.expand(held | varied))
+        return cls(ticks, held | varied, design.expand(held | varied))
 
     def shaped(self, values: Array) -> Array:
         """One value per grid point, as a heat map or a surface takes them."""

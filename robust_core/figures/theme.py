@@ -17,6 +17,8 @@ REGULAR = "#7f8b99"  # ordinary rows, guide lines and notes
 HIGH_LEVERAGE = "#8c6bd1"
 SELECTED = "#56b4e9"
 OTHER_FITS = ("#cc79a7", "#56b4e9", "#8c6bd1", "#a39500", "#7f8b99")  # pair each with a dash
+LEVELS = ("#009e73", "#8c6bd1", "#a39500", "#56b4e9", "#a0705a")  # of a category or a group
+HALOS = (OUTLIER, HIGH_LEVERAGE, TRUTH)  # behind rows that stand apart together
 DASHES = ("dashdot", "dot", "longdash", "longdashdot", "dash")
 
 WEIGHT_SCALE = ((0.0, OUTLIER), (1.0, REGULAR))  # from rejected to trusted
@@ -64,6 +66,11 @@ def new_figure(x_title: str = "", y_title: str = "", height: int = 420) -> go.Fi
 def plain(text: object) -> str:
     """Users' text, made safe from Plotly's tags and from its hover templates' `%{…}`."""
     return html.escape(str(text), quote=False).replace("%{", "%&#123;")
+
+
+def label(text: str, most: int = 28) -> str:
+    """Users' text for a legend or a tick, cut short to leave room for the chart."""
+    return plain(text if len(text) <= most else text[: most - 1] + "…")
 
 
 def faded(colour: str, opacity: float) -> str:

@@ -7,7 +7,7 @@ from benchmarks.accuracy_lines import FAMILIES, score
 from benchmarks.line_families import family, shifted, spikes
 from benchmarks.yardstick.scenarios import LINEAR, sized
 from robust_core import InputError, RobustRegressor
-from robust_core.automatic.search.s_estimate import Search
+from robust_core.automatic.search.s_estimate import SEstimator
 
 
 def fitted(case, **settings):
@@ -116,17 +116,18 @@ def test_refitting_from_the_minimiser_gives_the_same_flags_in_a_new_estimator():
 
 
 def test_time_for_a_proof_rescues_a_search_that_was_misled(monkeypatch):
-    def through_the_outliers(search, halves):
-        theta = np.linalg.lstsq(search.design[bad], search.y[bad])[0]
-        return theta, search.scale(theta)
+    def through_the_outliers(rows, halves):
+        return np.linalg.lstsq(rows.design[bad], rows.y[bad])[0]
 
     x, bad = np.linspace(0, 10, 100), np.arange(100) % 5 < 2
     y = np.where(bad, 40 - 3 * x, 2 * x) + 0.1 * np.sin(37 * x)
-    monkeypatch.setattr(Search, "minimum", through_the_outliers)
-    monkeypatch.setattr(Search, "best_halves", lambda *_: bad[None])
+    monkeypatch.setattr(SEstimator, "minimum", through_the_outliers)
+    monkeypatch.setattr(SEstimator, "best_halves", lambda *_: bad[None])
     misled, proved = (RobustRegressor(proof_seconds=time).fit(x[:, None], y) for time in (0, 10))
     assert misled.problem_.value(misled.theta_) > 1.1 * misled.problem_.value(proved.theta_)
+    assert misled.coef_ != pytest.approx([2], abs=0.5)
     assert proved.coef_ == pytest.approx([2], abs=0.02)
+    assert (proved.outliers_ == bad).all()
 
 
 def test_refitting_as_a_curve_leaves_no_coefficients():

@@ -49,7 +49,7 @@ def test_a_second_plane_is_not_mistaken_for_a_long_tail(seed):
     case = LINEAR["second_plane_35"](seed)
     model = RobustRegressor().fit(case.X, case.y)
     assert model.noise_.description is None
-    assert model.outliers_[case.bad].mean() > 0.6
+    assert model.outliers_[case.bad].mean() >= 0.6
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,13 @@
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from scipy import optimize, stats
+from scipy import stats
 
-from robust_core.automatic.noise.shape import Shape
+from robust_core import RobustRegressor
+from robust_core.automatic.families.tails import Tails
+from robust_core.automatic.outliers import largest_as_outliers
 from robust_core.automatic.ridge import Ridge
-from robust_core.automatic.row_weights import crowding, outlyingness
 from robust_core.automatic.sample import sample_rows
-from robust_core.automatic.scale import s_scale
-from robust_core.automatic.strays import stray_log_likelihood
-from robust_core.automatic.trust import Rows
 
 
 @pytest.fixture
@@ -38,46 +36,12 @@ def test_a_batch_of_fits_equals_its_members(rng):
 def test_studentised_residuals_match_statsmodels_inside_and_outside_the_fit(rng):
     design, y = sm.add_constant(rng.normal(size=(20, 2))), rng.normal(size=20)
     influence = sm.OLS(y, design).fit().get_influence()
-    rows = Rows(design, y, np.ones(20), 1e-9)
-    inside, without_first = rows.judge(np.ones(20)), rows.judge(1.0 * (np.arange(20) > 0))
-    np.testing.assert_allclose(inside.studentised, influence.resid_studentized_external)
-    np.testing.assert_allclose(inside.leverage, influence.hat_matrix_diag)
-    assert without_first.studentised[0] == pytest.approx(inside.studentised[0])
-    assert without_first.leverage[0] == pytest.approx(inside.leverage[0])
-
-
-def test_s_scale_solves_its_equation(rng):
-    residuals, weights = rng.standard_cauchy(200), rng.random(200)
-
-    def excess(scale):
-        loss = 1 - np.maximum(1 - (residuals / (1.547645 * scale)) ** 2, 0) ** 3
-        return np.average(loss, weights=weights) - 0.5
-
-    assert s_scale(residuals, weights) == pytest.approx(optimize.brentq(excess, 0.01, 100))
-
-
-def test_s_scale_of_gaussian_noise_is_its_sd():
-    noise = 3 * stats.norm.ppf(np.linspace(0, 1, 20001)[1:-1])
-    assert s_scale(noise, np.ones(len(noise))) == pytest.approx(3, rel=1e-3)
-
-
-def test_a_tight_clump_counts_as_a_few_rows(rng):
-    weights = crowding(np.vstack([rng.normal(size=(60, 4)), 3 + 0.02 * rng.normal(size=(40, 4))]))
-    assert weights[:60].sum() > 50
-    assert weights[60:].sum() < 2
-
-
-def test_outlyingness_sees_correlation_and_ignores_rare_categories(rng):
-    Z = rng.normal(size=(200, 1)) + 0.1 * rng.normal(size=(200, 2))
-    Z[:2] = [1, -1], [0, 0]
-    distance = outlyingness(np.column_stack([Z, np.arange(200) == 1]))
-    assert distance[0] > 10
-    assert distance[1] < 1
-
-
-def test_outlyingness_survives_collinear_columns_of_huge_values(rng):
-    column = np.r_[rng.normal(size=5), 1e12 * rng.normal(size=15)]
-    assert np.isfinite(outlyingness(np.c_[column, column])).all()
+    inside = RobustRegressor().fit(design[:, 1:], y)
+    without_first = RobustRegressor().fit(design[:, 1:], y, sample_weight=np.arange(20) > 0)
+    np.testing.assert_allclose(inside.studentised_, influence.resid_studentized_external)
+    np.testing.assert_allclose(inside.leverage_, influence.hat_matrix_diag)
+    assert without_first.studentised_[0] == pytest.approx(inside.studentised_[0])
+    assert without_first.leverage_[0] == pytest.approx(inside.leverage_[0])
 
 
 def test_the_sample_ignores_order_units_and_signs(rng):
@@ -90,14 +54,14 @@ def test_the_sample_ignores_order_units_and_signs(rng):
 
 def test_outliers_that_agree_are_likelier_than_unrelated_ones():
     def likelihood(residuals):
-        return stray_log_likelihood(np.array(residuals), np.ones(6), 50)[-1]
+        return largest_as_outliers(np.array(residuals), np.ones(6), 50)[-1]
 
     assert likelihood([9, 8, 8, 8, 7, 7.0]) > likelihood([16, -12, 8, -7, 5, -4.0]) + 5
 
 
-def test_shape_matches_scipys_johnson_distribution():
+def test_tails_match_scipys_johnson_distribution():
     shape, reference = (
-        Shape(0.8, 0.0, 0.0, 1.3, np.inf, np.zeros(0)),
+        Tails(0.8, 0.0, 0.0, 1.3, np.inf, np.zeros(0)),
         stats.johnsonsu(0, 1 / 0.8, scale=1.3),
     )
     assert shape.quantile(stats.norm.ppf(0.99)) == pytest.approx(reference.ppf(0.99))

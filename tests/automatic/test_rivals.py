@@ -1,13 +1,10 @@
 import numpy as np
 import pytest
-from scipy import integrate, stats
 
 from benchmarks import line_families as families
 from benchmarks.accuracy_lines import score
 from benchmarks.line_families import family
 from robust_core import RobustRegressor
-from robust_core.automatic.outliers import Strays, unknown_sd
-from robust_core.automatic.row_weights import extreme_features
 from robust_core.datasets import generate
 
 
@@ -83,14 +80,6 @@ def test_repeating_every_row_does_not_make_clumps_of_them():
     assert np.mean([fit.outliers_.mean() for fit in fits]) < 0.01
 
 
-def test_absurd_rows_lie_beyond_a_gap_and_not_in_a_long_tail(rng):
-    Z = rng.lognormal(0, 2, (300, 2))
-    assert Z.max() > 100
-    assert not extreme_features(Z).any()
-    Z[:20, 0] = -1e5
-    assert list(np.flatnonzero(extreme_features(Z))) == list(range(20))
-
-
 def test_a_distant_group_that_varies_as_the_others_do_is_kept(rng):
     X = rng.normal(size=(100, 2))
     X[:25, 0] += 200
@@ -98,24 +87,3 @@ def test_a_distant_group_that_varies_as_the_others_do_is_kept(rng):
     model = RobustRegressor().fit(X, 2 * X[:, 1] + rng.normal(size=100) + 20 * bad)
     assert (model.outliers_ == bad).all()
     assert model.eta_[:25].sum() > 20
-
-
-def test_outliers_are_likelier_as_a_clump_only_if_they_share_their_features(rng):
-    def gain(spread):
-        rejected = np.arange(60) < 12
-        design = rng.normal(size=(60, 2)) * np.where(rejected, spread, 1)[:, None]
-        residuals = rng.normal(size=60) + 10 * rejected
-        nowhere, level = np.zeros(60, bool), np.ones(60)
-        strays = Strays(design, residuals, residuals, level, rejected, nowhere, level)
-        return strays.log_likelihood(clumps=1) - strays.log_likelihood(clumps=0)
-
-    assert gain(spread=0.02) > 10
-    assert gain(spread=1) < 2
-
-
-def test_the_unknown_sd_is_integrated_out(rng):
-    residuals = rng.normal(0, 3, 7)
-    area, _ = integrate.quad(
-        lambda sd: stats.norm.pdf(residuals, scale=sd).prod() * 2 / sd, 0.1, 500, epsabs=0
-    )
-    assert unknown_sd(residuals @ residuals, 7) == pytest.approx(np.log(area))

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from tests.browser.driving import ROOT, Visitor, serve
+from tests.pages.kinds import KINDS
 
 STARS = ROOT / "assets" / "examples" / "starsCYG.csv"
 GIANTS = [10, 19, 29, 33]
@@ -249,3 +250,40 @@ def test_choices_made_for_one_upload_never_reach_a_later_one(visitor, tmp_path):
         visitor.press("Read again")
         visitor.choose("Response", "log.Te")
         visitor.press("Fit", "tab")
+
+
+def test_a_link_of_version_1_opens_and_a_new_one_holds_the_choices(visitor, browser, server):
+    visitor.open("?data=Scottish+hill+races&hills_log=time&view=Coefficients")
+    assert "multiplies time" in visitor.text()
+    visitor.press("Fit", "tab")
+    assert "Robust fit" in visitor.traces()
+    visitor.page.get_by_test_id("stSidebar").get_by_text("Model", exact=True).click()
+    visitor.settle()
+    visitor.page.get_by_role("combobox", name="Interactions").scroll_into_view_if_needed()
+    visitor.settle()  # scrolling would close the menu
+    visitor.choose("Interactions", "climb × dist")
+    friend = Visitor(browser, server.url)
+    friend.open(visitor.page.url.removeprefix(f"{server.url}/"))
+    assert friend.traces() == visitor.traces()
+    assert "climb × dist" in friend.page.get_by_test_id("stSidebar").text_content()
+    friend.leave()
+
+
+def test_a_group_is_found_drawn_and_turned_off_outside_the_address(visitor, tmp_path):
+    KINDS["subjects"].to_csv(tmp_path / "trial.csv", index=False)
+    visitor.open()
+    visitor.upload(tmp_path / "trial.csv")
+    assert sum(name.startswith("subject: ") for name in visitor.traces()) == 5
+    sidebar = visitor.page.get_by_test_id("stSidebar")
+    sidebar.get_by_text("Model", exact=True).click()
+    sidebar.get_by_text("Chosen: subject").first.wait_for()
+    visitor.settle()
+    visitor.choose("Groups", "subject")
+    visitor.page.keyboard.press("Escape")
+    visitor.go_to("Fit")
+    visitor.go_to("Diagnose")
+    assert "subject" not in visitor.page.url
+    sidebar.get_by_text("Model", exact=True).click()
+    visitor.page.locator("[class*='_groups_']").get_by_role("button", name="Remove subject").click()
+    visitor.settle()
+    assert "is a grouping" not in visitor.page.get_by_test_id("stMain").text_content()

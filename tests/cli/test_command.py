@@ -11,7 +11,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from robust_core.cli import diagnosing, main
+from robust_core.automatic.families import FAMILIES
+from robust_core.cli import diagnose, diagnosing, main
+from tests.pages.kinds import KINDS
 
 ROOT = Path(__file__).parents[2]
 DELIVERIES = (ROOT / "tests" / "data" / "cases" / "deliveries.csv").read_bytes()
@@ -172,6 +174,11 @@ def test_notes_name_the_flag_and_cells_cannot_steer_the_terminal(run):
         ("diagnose .", "directory"),
         ("diagnose deliveries.csv --response cots", "cost"),
         ("diagnose deliveries.csv --response depot", "numeric"),
+        ("diagnose deliveries.csv --family gamma", "gamma"),
+        ("diagnose deliveries.csv --family binary", "0 or 1"),
+        ("diagnose deliveries.csv --interactions kg", "A:B"),
+        ("diagnose deliveries.csv --interactions kg:miles", "miles"),
+        ("diagnose deliveries.csv --groups driver", "driver"),
         ("diagnose deliveries.csv --false-alarm 2", "between 0 and 1"),
         ("diagnose deliveries.csv --kernel cubic", "cubic"),
         ("diagnose deliveries.csv --colour", "--colour"),
@@ -218,3 +225,30 @@ def test_doses_go_on_a_log_scale_unless_told_otherwise(run):
     pd.DataFrame({"dose": doses, "y": [99, 83, 58, 41, 22, 1]}).to_csv("plate.csv", index=False)
     assert "y against log(dose)" in run("diagnose plate.csv")[1]
     assert "y against dose" in run("diagnose plate.csv --log")[1]
+
+
+def test_every_family_is_on_offer():
+    assert set(diagnose.FAMILIES) == {"auto", *FAMILIES}
+
+
+def test_every_choice_has_a_flag(run):
+    KINDS["count"].rename(columns={"x": "x:1"}).to_csv("calls.csv", index=False)
+    flags = "--family count --groups site --exposure hours --interactions x:1:site --log"
+    out = run(f"diagnose calls.csv --response y {flags} --no-seasons --even-spread --json")[1]
+    choices = json.loads(out)["choices"]
+    assert [set(pair) for pair in choices.pop("interactions")] == [{"x:1", "site"}]
+    assert list(choices.values()) == [[], "count", ["site"], "hours", False, False]
+
+
+def test_a_flag_without_values_turns_its_choice_off(run):
+    KINDS["subjects"].to_csv("trial.csv", index=False)
+    assert json.loads(run("diagnose trial.csv --json")[1])["groups"] == ["subject"]
+    choices = json.loads(run("diagnose trial.csv --groups --interactions --json")[1])["choices"]
+    assert choices["groups"] == choices["interactions"] == []
+
+
+def test_the_summary_has_the_model_the_effects_and_one_line_for_a_group(run):
+    KINDS["second group"].to_csv("two.csv", index=False)
+    out = run("diagnose two.csv")[1]
+    assert all(part in out for part in ["The model: y", "Effects\n  - With each", "rows 2 to 31"])
+    assert out.count("One of a group") == 1

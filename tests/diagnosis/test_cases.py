@@ -54,14 +54,15 @@ def test_harmless_and_blank_deliveries(deliveries):
     for harmless in DELIVERIES["harmless"]:
         assert list(rows.loc[harmless["row"], ["kind", "reason"]]) == ["regular", ""]
     for blank in DELIVERIES["blank"]:
-        reason = f"{blank['column']} is missing"
-        assert list(rows.loc[blank["row"], ["kind", "reason"]]) == ["left out", reason]
+        row, judged = rows.loc[blank["row"]], blank["column"] != "cost"
+        assert row["kind"] == ("regular" if judged else "left out")
+        assert row["reason"].startswith(f"{blank['column']} is missing")
 
 
 def test_deliveries_in_words(deliveries):
     assert deliveries.rows.loc[127, "reason"] == "kg is 1,000 times too large: 322 would fit"
-    assert deliveries.verdict.startswith("9 of 146 rows do not fit the straight line")
-    assert "4 more are left out" in deliveries.verdict
+    assert deliveries.verdict.startswith("9 of 149 rows do not fit the straight line")
+    assert "1 more is left out" in deliveries.verdict
     assert deliveries.row_names[13] == "00346 (row 15)"
 
 

@@ -56,11 +56,3 @@ def test_a_repeated_fault_is_a_finding_but_the_large_values_it_causes_are_not(pa
     assert diagnose(parcels, "cost").findings == [
         "5 rows have the same fault: kg is 1,000 times too large."
     ]
-
-
-def test_a_log_scale_is_offered_until_it_is_taken():
-    rng = np.random.default_rng(0)
-    x = rng.uniform(0, 4, 400)
-    frame = pd.DataFrame({"x": x, "y": np.exp(x + rng.normal(0, 0.3, 400))})
-    assert "A log scale for y" in " ".join(diagnose(frame, "y").notes)
-    assert diagnose(frame, "y", log=["y"]).notes == []

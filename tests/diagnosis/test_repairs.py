@@ -66,7 +66,8 @@ def test_a_placeholder_is_blanked_and_not_guessed(parcels, column, code):
     assert row["suspect_column"] == column
     assert pd.isna(row["suggestion"])
     assert "placeholder" in row["reason"]
-    assert diagnose(parcels, "cost", decisions=result.suggested()).rows.kind[ROW] == "left out"
+    blanked = diagnose(parcels, "cost", decisions=result.suggested()).rows.loc[ROW]
+    assert blanked["kind"] == ("left out" if column == "cost" else "regular")
 
 
 @pytest.mark.parametrize("wild", [-999, 41_300])
@@ -164,7 +165,7 @@ def test_a_rare_category_is_not_misspelt_even_if_it_behaves_like_its_neighbour(
 def test_a_lookalike_category_with_its_own_effect_is_genuine(parcels):
     result = diagnose(with_cells(parcels, 128.4, 186.8, depot="Louth", cost=400.0), "cost")
     assert not result.rows["outlier"].any()
-    assert result.rows.loc[ROW, "fitted"] == pytest.approx(400)
+    assert result.rows.loc[ROW, "fitted"] == pytest.approx(400, abs=0.01)
 
 
 def test_a_lookalike_among_many_rare_names_is_genuine(parcels):

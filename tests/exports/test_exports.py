@@ -17,6 +17,7 @@ import pytest
 from robust_core import Decision, VariationalRegressor, diagnose, exports, read_table
 from robust_core.tables import as_table, read_pasted
 from tests.exports.reading_back import rows_of
+from tests.pages.kinds import KINDS
 
 DELIVERIES = Path(__file__).parents[1] / "data" / "cases" / "deliveries.csv"
 TEN_TIMES, MISSPELT, KEPT, EXCLUDED = 13, 69, 28, 0
@@ -289,3 +290,34 @@ def test_every_export_copes_with_other_fits_and_a_repeated_index(name, settings)
     frame = line_with_errors(wrong=()).set_axis([7] * 40)
     content = getattr(exports, name)(diagnose(frame, "y", **settings))
     assert content.startswith((b"x,y", b"file_row", b"PK", b"<!doctype", b'"""', b"{"))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_script_spells_out_every_choice_and_flags_the_same_rows(kind, tmp_path, monkeypatch):
+    diagnosis = diagnose(KINDS[kind], "y")
+    script = exports.python_script(diagnosis)
+    assert all(f"{name}=".encode() in script for name in diagnosis.choices._fields)
+    repeated = run_script(script, tmp_path, monkeypatch)
+    assert repeated.choices == diagnosis.choices
+    assert repeated.rows["outlier"].tolist() == diagnosis.rows["outlier"].tolist()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_report_and_the_json_have_the_model_and_its_effects(kind):
+    frame = KINDS[kind]
+    diagnosis = diagnose(frame, "y", decisions=[Decision(frame.index[-1], "keep")])
+    sentences = list(diagnosis.effects()["sentence"])
+    text = Page(exports.html_report(diagnosis)).text
+    assert all(part in text for part in [*diagnosis.notes, *sentences, "Held-out R²"])
+    summary = json.loads(exports.summary_json(diagnosis), parse_constant=pytest.fail)
+    assert [effect["sentence"] for effect in summary["effects"]] == sentences
+    assert summary["description"] == diagnosis.description
+    assert summary["held_out_r_squared"] == diagnosis.held_out_r_squared
+    assert diagnose(frame, "y", **summary["choices"]).choices == diagnosis.choices
+
+
+def test_the_report_and_the_json_name_a_group_of_rows():
+    diagnosis = diagnose(KINDS["second group"], "y")
+    (group,) = json.loads(exports.summary_json(diagnosis))["row_groups"]
+    assert group["rows"] == list(range(30))
+    assert "Rows that stand apart together" in Page(exports.html_report(diagnosis)).text

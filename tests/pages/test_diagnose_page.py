@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 from robust_core.datasets import EXAMPLES, load_example
+from tests.pages.kinds import KINDS
 
-VIEWS = ["Fit", "Outlier map", "Residuals", "Q–Q", "Monitoring", "Coefficients", "Predict"]
+VIEWS = ["Fit", "Outlier map", "Residuals", "Q–Q", "Monitoring", "Effects", "Predict"]
 
 
 def verdict(app):
@@ -16,9 +17,12 @@ def press(app, label):
     assert not app.exception
 
 
+def review(app):
+    return app.session_state["reviews"][app.session_state["workspace"].dataset.table]
+
+
 def select(app, *rows):
-    (review,) = app.session_state["reviews"].values()
-    review.select(rows)
+    review(app).select(rows)
     app.run()
 
 
@@ -71,19 +75,141 @@ def test_decisions_outlive_a_look_at_other_data(open_page):
     assert "left out" in decided
 
 
-def test_a_log_scale_is_offered_and_taken(open_page, paste):
+def captions(app):
+    return " ".join(caption.value for caption in app.caption).replace("\\", "")
+
+
+def control(widgets, label):
+    return next(widget for widget in widgets if widget.label == label)
+
+
+def shown_diagnosis(app):
+    return list(app.session_state["workspace"]._results["diagnosis"].values())[-1]
+
+
+def test_a_log_scale_is_chosen_said_and_overruled(open_page, paste):
     rng = np.random.default_rng(0)
     x = rng.uniform(0, 4, 400)
-    app = paste(
-        open_page("diagnose"), pd.DataFrame({"x": x, "y": np.exp(x + rng.normal(0, 0.3, 400))})
-    )
-    press(app, "Put y on a log scale")
-    assert app.session_state["workspace"].log == ("y",)
-    assert "straight line" in verdict(app)
+    frame = pd.DataFrame({"x": x, "ok": ["Yes", "No"] * 200, "on": [0, 0, 1, 1] * 100})
+    app = paste(open_page("diagnose"), frame.assign(y=np.exp(2 * x + rng.normal(0, 0.5, 400))))
+    assert "Chosen: y" in captions(app)
+    scales = control(app.multiselect, "On a log scale")
+    assert scales.options == ["(automatic)", "x", "y"]
+    scales.select("x").run()
+    assert control(app.multiselect, "On a log scale").value == ["x"]
+    control(app.multiselect, "On a log scale").unselect("x").run()
+    assert shown_diagnosis(app).log == ()
+    control(app.multiselect, "On a log scale").select("(automatic)").run()
+    assert "Chosen: y" in captions(app)
+
+
+def test_every_choice_can_be_overridden_and_stays_out_of_the_address(open_page, paste):
+    app = paste(open_page("diagnose"), KINDS["count"])
+    assert "Chosen: count" in captions(app)
+    control(app.selectbox, "Exposure").set_value("hours")
+    control(app.selectbox, "Family").set_value("count")
+    control(app.multiselect, "Groups").select("site")
+    control(app.multiselect, "Interactions").select("site × x")
+    control(app.toggle, "Seasons").set_value(False)
+    control(app.toggle, "Uneven spread").set_value(False).run()
+    _, *choices, pairs, seasons, spread = shown_diagnosis(app).choices
+    assert (*choices, seasons, spread) == ("count", ("site",), "hours", False, False)
+    assert [set(pair) for pair in pairs] == [{"site", "x"}]
+    assert set(app.query_params) <= {"data"}
+
+
+def test_a_family_that_does_not_suit_is_explained_and_can_be_changed_back(open_page):
+    app = open_page("diagnose")
+    control(app.selectbox, "Family").set_value("binary").run()
+    assert "needs 0 or 1" in app.error[0].value
+    control(app.selectbox, "Family").set_value("auto").run()
+    assert not app.error
+
+
+@pytest.mark.parametrize(
+    ("example", "query", "log"),
+    [
+        ("hills", {"hills_log": ["time", "dist"]}, ("time", "dist")),
+        ("Animals2", {}, ("brain", "body")),
+        ("Animals2", {"Animals2_log": "brain"}, ("brain",)),
+        ("Animals2", {"Animals2_log": ""}, ()),
+    ],
+)
+def test_links_of_version_1_keep_their_scales(open_page, example, query, log):
+    app = open_page("diagnose", data=EXAMPLES[example].label, **query)
+    assert shown_diagnosis(app).log == log
+
+
+def test_a_link_to_the_coefficients_lands_on_them_with_their_scale(open_page):
+    app = open_page("diagnose", data=EXAMPLES["Animals2"].label, view="Coefficients", fit="Line")
+    (shown,) = [tab for tab in app.tabs if tab.children]
+    assert shown.label == "Effects"
+    assert "log(body)" in shown.dataframe[0].value.index
+    assert "the natural log of brain" in captions(app)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_view_and_page_takes_every_kind_of_table(open_page, paste, kind):
+    app = paste(open_page("diagnose"), KINDS[kind])
+    select(app, 0)
+    assert ": nan" not in captions(app)
+    for view in VIEWS:
+        app.session_state["view"] = view
+        app.run()
+        assert not (app.exception or app.error or app.warning), view
+        assert app.metric if view == "Predict" else app.get("plotly_chart")
+    for page in ["fit", "leverage", "bounds"]:
+        app.switch_page(f"../../pages/{page}.py").run()
+        app.selectbox(key="data").set_value("uploaded").run()
+        assert not (app.exception or app.error), page
+        if kind in ("binary", "blanks", "shops"):
+            assert "These methods" in app.info[0].value
+
+
+@pytest.mark.parametrize("kind", ["binary", "blanks", "shops"])
+def test_an_adopted_model_says_what_it_cannot_take(open_page, paste, kind):
+    app = paste(open_page("diagnose"), KINDS[kind])
+    app.session_state["adopt_model"] = True
+    for view in ("Fit", "Effects"):
+        app.session_state["view"] = view
+        app.run()
+        assert not (app.exception or app.error)
+        assert "These methods" in app.info[0].value
+        assert control(app.selectbox, "Family").disabled
+
+
+def test_zeros_under_a_log_break_no_page(open_page, paste):
+    app = paste(open_page("diagnose"), KINDS["zeros"])
+    for page, view in [
+        *(("diagnose", {"view": view}) for view in VIEWS),
+        ("fit", {"far": True}),
+        ("leverage", {"leverage_tab": "Over the inputs"}),
+        ("bounds", {"bounds_tab": "Three stages"}),
+    ]:
+        app.switch_page(f"../../pages/{page}.py").run()
+        app.selectbox(key="data").set_value("uploaded").run()
+        for name, value in view.items():
+            app.session_state[name] = value
+        control(app.multiselect, "On a log scale").set_value(["x", "y"]).run()
+        assert app.session_state["workspace"].log == ("y", "x")
+        assert not (app.exception or app.error), view
 
 
 def test_the_search_is_proved_optimal_for_the_stars(open_page):
-    assert any("proved optimal" in caption.value for caption in open_page("diagnose").caption)
+    assert "proved optimal" in captions(open_page("diagnose"))
+
+
+def test_the_search_is_proved_optimal_only_where_it_decided(open_page, paste):
+    app = paste(open_page("diagnose"), KINDS["second group"])
+    assert "proved optimal" in captions(app)
+    for kind in ("count", "subjects"):
+        assert "proved" not in captions(paste(app, KINDS[kind]))
+
+
+def test_a_group_of_rows_is_selected_as_one(open_page, paste):
+    app = paste(open_page("diagnose"), KINDS["second group"])
+    press(app, "Select the group")
+    assert set(review(app).selected) == set(range(30))
 
 
 def test_an_ambiguous_date_is_asked_about_until_it_is_settled(open_page, paste):

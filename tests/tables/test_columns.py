@@ -74,6 +74,12 @@ def test_a_stray_word_is_reported_as_that_cell(word, rows):
     assert any(word in note and f"row {cells.index(word) + 2}" in note for note in table.notes)
 
 
+def test_whole_numbers_among_which_lettered_ones_recur_are_labels():
+    subjects = [*map(str, range(100, 140)), "207a", "207b"] * 3
+    table = read_column(subjects)
+    assert (table.frame["v"].tolist(), table.stray) == (subjects, [])
+
+
 def test_another_unit_than_the_columns_is_stray():
     assert read_column(["12 kg", "3 kg", "500 g", "4 kg"]).stray == [(2, "v", "500 g")]
 

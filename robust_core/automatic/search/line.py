@@ -9,74 +9,97 @@ import numpy as np
 from robust_core.arrays import Array, Mask
 from robust_core.automatic.inliers import REMOTE_FACTOR, SUSPECT_LEVEL, cutoff
 from robust_core.automatic.ridge import quadratic_form
+from robust_core.automatic.row_weights import crowding, extreme_features, outlyingness, unvouched
 from robust_core.automatic.sample import sample_standardised
 from robust_core.automatic.scale import BISQUARE_REACH
-from robust_core.automatic.search.partition import Partition
-from robust_core.automatic.search.sample import Sample
+from robust_core.automatic.search.partition import Partition, Table
+from robust_core.automatic.search.rivals import MIN_INLIERS, Rivals
+from robust_core.automatic.search.s_estimate import SEstimator
+from robust_core.automatic.search.ties import PRECISION, level_spreads, resolution
 from robust_core.objective.problem import Problem, alternate
 
-FEWEST_SEARCHED, MOST_SEARCHED = 400, 1500  # within these limits, a fifth of the rows is searched
+SEARCHED_ROWS = 400
 ROWS_PER_TERM = 12  # or more, so that half the sample still fixes every coefficient well
+# With so few rows, or so little of their weight left, the weighted search is easily misled.
+FEW_ROWS, LITTLE_WEIGHT = 60, 0.75
 LAMBDA = 1e-6  # a certificate needs some; this moves a coefficient by a millionth of its size
 
 
 @dataclass(frozen=True, eq=False)
 class LineSearch:
-    """The likeliest partition of a table, and the S-estimate `theta` that was its first start."""
+    """The S-estimate `theta` of the searched rows, and the likeliest partition of all of them."""
 
     design: Array
     y: Array
-    sample: Sample
+    estimator: SEstimator
+    rivals: Rivals
+    ordinary: Mask
+    """The searched rows whose features are not outlying."""
     theta: Array
-    partition: Partition
-    """Of the searched rows."""
-    disputed: Mask
 
     @cached_property
     def inliers(self) -> Mask:
         """For all rows. Unless `conclusive`, it leaves out some good ones and needs settling."""
-        return self._extended(self.partition)
+        return self._extended(self._choice[0])
 
     @cached_property
     def minimum_inliers(self) -> Mask:
-        """What `inliers` would be if the S-estimate had no rival."""
-        return self._extended(self.sample.settled(self.theta))
+        """What `inliers` would be if `theta` had no rival."""
+        return self._extended(self.rivals.table.settle(self._start))
 
     @property
     def contested(self) -> Mask | bool:
         """The rows on which a partition that is nearly as likely disagrees."""
-        return self.disputed if self.conclusive else False
+        return self._choice[1] if self.conclusive else False
 
     @property
     def resolution(self) -> float:
         """The least noise SD that the standardised response can show."""
-        return self.sample.rows.resolution
+        return self.estimator.resolution
 
     @property
     def conclusive(self) -> bool:
         """Whether every row was searched."""
-        return len(self.sample.rows.y) == len(self.y)
+        return len(self.ordinary) == len(self.y)
 
     def objective(self) -> tuple[Problem, Array]:
         """Tukey's loss on the searched rows at the S-scale, and its minimiser as found."""
-        search = self.sample.search
-        bend = search.scale(self.theta) * BISQUARE_REACH / np.sqrt(3)  # the loss is flat from t = 3
-        problem = Problem(search.design, search.y, "tukey", LAMBDA, bend, search.weights)
+        rows = self.estimator
+        bend = rows.scale(self.theta) * BISQUARE_REACH / np.sqrt(3)  # the loss is flat from t = 3
+        problem = Problem(rows.design, rows.y, "tukey", LAMBDA, bend, rows.weights)
         return problem, alternate(problem, self.theta).theta
 
     def restarted(self, theta: Array) -> Self:
-        """The search with `theta`, such as a proved minimiser, in place of its S-estimate."""
-        partition, disputed = self.sample.account(theta, self.sample.search.scale(theta))
-        return replace(self, theta=theta, partition=partition, disputed=disputed)
+        """The search with `theta`, such as a proved minimiser, as its S-estimate."""
+        return replace(self, theta=theta)._resolved()
 
-    def _extended(self, found: Partition) -> Mask:
+    @cached_property
+    def _start(self) -> Mask:
+        reach = 2 * BISQUARE_REACH * self.estimator.scale(self.theta)
+        return self.ordinary & (self.estimator.squares(self.theta) <= reach**2)
+
+    @cached_property
+    def _choice(self) -> tuple[Partition, Mask]:
+        return self.rivals.likeliest(self._start)
+
+    def _resolved(self) -> Self:
+        """The search at a coarser resolution, if ties made its fit look exact."""
+        floor = resolution(self.estimator.y, self._choice[0].residuals)
+        if floor <= self.resolution:
+            return self
+        estimator = replace(self.estimator, resolution=floor)
+        rivals = replace(self.rivals, table=replace(self.rivals.table, resolution=floor))
+        theta = estimator.minimum(np.vstack([self._start, rivals.starts]))
+        return replace(self, estimator=estimator, rivals=rivals, theta=theta)
+
+    def _extended(self, fit: Partition) -> Mask:
         """The rows near the sample's plane, but no remote ones: it is too rough to judge those."""
         if self.conclusive:
-            return found.inliers
-        usual = (found.variance * found.slack)[found.inliers].mean()
-        ordinary = quadratic_form(self.design, found.covariance) <= 2 * REMOTE_FACTOR * usual
-        limit = cutoff(SUSPECT_LEVEL, found.dof) * max(float(found.scale), self.resolution)
-        return ordinary & (np.abs(self.y - self.design @ found.coef) <= limit)
+            return fit.inliers
+        usual = (fit.variance * fit.slack)[fit.inliers].mean()
+        ordinary = quadratic_form(self.design, fit.covariance) <= 2 * REMOTE_FACTOR * usual
+        limit = cutoff(SUSPECT_LEVEL, fit.dof) * max(float(fit.scale), self.resolution)
+        return ordinary & (np.abs(self.y - self.design @ fit.coef) <= limit)
 
 
 def search_line(design: Array, Z: Array, y: Array, weights: Array) -> LineSearch:
@@ -85,9 +108,23 @@ def search_line(design: Array, Z: Array, y: Array, weights: Array) -> LineSearch
     `design` is a constant and the whitened features, with at least two more rows than columns.
     `Z` and `y` are the standardised features and response, and `weights` are in (0, 1].
     """
-    count, terms = design.shape
-    size = max(min(max(count // 5, FEWEST_SEARCHED), MOST_SEARCHED), ROWS_PER_TERM * terms)
-    rows = sample_standardised(Z, y, size)
-    sample = Sample.of(Z[rows], np.asfortranarray(design[rows]), y[rows], weights[rows])
-    sample, theta, found = sample.solved()
-    return LineSearch(design, y, sample, theta, *found)
+    terms = design.shape[1]
+    rows = sample_standardised(Z, y, max(SEARCHED_ROWS, ROWS_PER_TERM * terms))
+    table = Table(np.asfortranarray(design[rows]), y[rows], weights[rows], PRECISION)
+    count, Z = len(rows), Z[rows] / level_spreads(Z[rows])
+
+    uncrowded = table.weights * crowding(Z)
+    distance = outlyingness(Z, uncrowded)
+    guarded = uncrowded / np.maximum(1, distance)
+    half = (count + terms) // 2  # a plane can pass through any `terms` rows
+    ordinary = distance <= max(1, np.partition(distance, half)[half])
+
+    estimator = SEstimator(table.design, table.y, guarded, PRECISION, (count - terms) / (2 * count))
+    halves = estimator.best_halves(Z, distance)
+    starts = [halves & ordinary, halves]
+    if count <= FEW_ROWS or guarded.sum() < LITTLE_WEIGHT * table.weights.sum():
+        breakdown = 1 - max(MIN_INLIERS, (terms + 1) / count)
+        plain = replace(estimator, weights=table.weights, breakdown=breakdown)
+        starts += [plain.best_halves(Z, distance), ~halves, ordinary, np.ones(count, bool)]
+    rivals = Rivals(table, np.vstack(starts), unvouched(extreme_features(Z), table.y))
+    return LineSearch(design, y, estimator, rivals, ordinary, estimator.minimum(halves))._resolved()

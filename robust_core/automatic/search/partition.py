@@ -1,6 +1,7 @@
 """Partitions of the rows into inliers and outliers, each with its least-squares fit."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from robust_core.arrays import Array, Mask
 from robust_core.automatic.inliers import leverage_cutoff, next_inliers
 from robust_core.automatic.ridge import Ridge
 
-ROUNDS = 6
+ROUNDS = 7
 MAX_PULL = 1e8  # caps weight × ‖row‖², so that a wild row cannot ruin the normal equations
 
 
@@ -43,10 +44,15 @@ class Table:
     weights: Array
     resolution: float
 
+    @cached_property
+    def steady_weights(self) -> Array:
+        """The `weights`, but less for a row so far out that it would swamp the arithmetic."""
+        lengths = np.einsum("ij,ij->i", self.design, self.design)
+        return self.weights / np.maximum(1, lengths / (MAX_PULL * (lengths.min() + 1)))
+
     def fit(self, inliers: Mask) -> Partition:
         """Least squares on the `inliers`, with every residual studentised as if left out."""
-        lengths = np.einsum("ij,ij->i", self.design, self.design)
-        weights = inliers * self.weights / np.maximum(1, lengths / (MAX_PULL * (lengths.min() + 1)))
+        weights = inliers * self.steady_weights
         fit = Ridge.fit(self.design, self.y, weights)
         slack, variance, squares = fit.slack, fit.loo_variance, weights * fit.residuals**2
         total = squares.sum(axis=-1, keepdims=True)
@@ -55,21 +61,17 @@ class Table:
         noise = np.maximum(others / np.maximum(dof - weights, 1), self.resolution**2)
         studentised = fit.residuals / (slack * np.sqrt(noise * (1 + variance)))
         leverage = variance / (1 + variance)
-        remote = leverage > leverage_cutoff(inliers * 1.0, leverage)[..., None]
+        remote = leverage > leverage_cutoff(inliers.astype(float), leverage)[..., None]
         scale = np.sqrt(total / dof)[..., 0]
         per_row = fit.residuals, slack, variance, studentised, remote
         return Partition(inliers, fit.coef, fit.covariance, *per_row, scale, dof[..., 0])
 
     def settle(self, inliers: Mask) -> Partition:
         """Alternate the fit with `next_inliers`, from one start or a batch, until it repeats."""
-        before = None
         for _ in range(ROUNDS):
             fit = self.fit(inliers)
-            following = next_inliers(fit.studentised, inliers, fit.remote, fit.dof)
-            if (following == inliers).all():
+            inliers = next_inliers(fit.studentised, inliers, fit.remote, fit.dof)
+            if (inliers == fit.inliers).all():
                 return fit
-            if before is not None and (following == before).all():
-                # Rows that only condemn each other, such as the two of a rare category, both stay.
-                return self.fit(inliers | following)
-            inliers, before = following, inliers
-        return self.fit(inliers)
+        # Rows that only condemn each other, such as the two of a rare category, both stay.
+        return self.fit(inliers | fit.inliers)

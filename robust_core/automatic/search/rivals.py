@@ -1,88 +1,79 @@
-"""From the search's plane to the rows to trust, by way of its closest rivals.
+"""The choice among rival partitions, by the marginal likelihood of the whole table.
 
-The tightest half of the rows is the right start for a contaminated table, but in a small clean
-one it can be a fluke that the other rows never join. So several starts are settled side by side,
-and the likeliest account of the whole table wins.
+Every row counts in full, so rejecting a remote group has its price. Yet a clump cannot outvote the
+other rows, because the outlier model explains it as well as a plane through it does.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from robust_core.arrays import Mask
-from robust_core.automatic.outliers import MIN_CLUMP
-from robust_core.automatic.search.evidence import Evidence
-from robust_core.automatic.search.partition import Partition
+from robust_core.arrays import Array, Mask
+from robust_core.automatic.outliers import FIRST_EDGE, outlier_log_likelihood, unknown_sd
+from robust_core.automatic.ridge import gram
+from robust_core.automatic.search.partition import Partition, Table
 
-ON_PLANE = 3.0  # noise SDs
-# Log-likelihoods:
-TIE = 0.5  # accounts this close are equally likely, and the one that trusts most rows is taken
-FIRM = 2.0  # accounts this close to the best leave the rows that they disagree on in doubt
-# A row's own test is unsure where the fit to the others is. The whole account decides on a row
-# that is this many noise SDs off, if its studentised residual lies in this range.
-WORTH_REVISING = 3.5
-UNSURE = (1.5, 4.0)
-MAX_REVISIONS = 3
-MAX_REVISED_ROWS = 4
+MIN_INLIERS = 0.45  # of the weight: under half, as a few good rows may be set aside too
+# In log-likelihood:
+OUTLIER_COST = 0.3  # so that a line which merely fits badly rejects no third of the rows
+CLEAR = 3.0  # the prior against an uneven spread, and against each inlier with extreme features
+CLOSE = 1.8  # a rival this near the best leaves the rows that they disagree on contested
 
 
-def likeliest_account(evidence: Evidence, starts: Mask) -> tuple[Partition, Mask]:
-    """Settle each of `starts`, choose among the results, and revise the choice row by row."""
-    rows = evidence.rows
-    settled = rows.settle(starts[_distinct(starts)])
-    best, contested = _choose(evidence, _amended(evidence, settled))
-    for _ in range(MAX_REVISIONS):
-        trusted, changes = best.inliers, _revisions(best, evidence.absurd)
-        if not changes.any():
-            break
-        best, unsure = _choose(evidence, rows.fit(trusted ^ changes))
-        contested |= unsure
-        if (best.inliers == trusted).all():
-            break
-    return best, contested
+@dataclass(frozen=True, eq=False)
+class Rivals:
+    """Starting inliers for partitions of a table, and its rows with extreme features."""
+
+    table: Table
+    starts: Mask
+    extreme: Mask
+
+    def likeliest(self, start: Mask) -> tuple[Partition, Mask]:
+        """The best partition that `start` or a rival settles to, and the contested rows."""
+        settled = self.table.settle(_distinct(np.vstack([start, self.starts])))
+        on_plane = np.abs(settled.residuals) < FIRST_EDGE * settled.scale[:, None]
+        inliers = settled.inliers | on_plane
+        inliers = _distinct(np.vstack([inliers, inliers & ~self.extreme]))
+        batch = self.table.fit(inliers)
+        if len(inliers) == 1:
+            return batch.at(0), np.zeros_like(start)
+        scores = np.array([self.log_likelihood(batch.at(k)) for k in range(len(inliers))])
+        close = inliers[scores >= scores.max() - CLOSE]
+        best = np.lexsort([inliers.sum(axis=1), scores])[-1]
+        return batch.at(best), close.any(axis=0) & ~close.all(axis=0)
+
+    def log_likelihood(self, fit: Partition) -> float:
+        """Gaussian inliers with the plane and the SD integrated out, the outliers, and priors."""
+        table = self.table
+        inside, outside = table.weights * fit.inliers, table.weights * ~fit.inliers
+        dof = float(inside @ fit.slack)
+        sd = max(float(inside @ fit.residuals**2 / max(dof, 0.5)) ** 0.5, table.resolution)
+        exact = sd == table.resolution  # likelier than anything else, so it needs a true majority
+        if dof < 0.5 or inside.sum() / table.weights.sum() <= (0.5 if exact else MIN_INLIERS):
+            return -np.inf
+        precision = gram(table.design, fit.inliers * table.steady_weights)
+        precision += np.eye(len(precision)) * sd**2  # a priori, each coefficient has SD 1
+        total = unknown_sd(dof * sd**2, dof) - np.linalg.slogdet(precision)[1] / 2
+        total += 0 if exact else _uneven_gain(table.y, fit, inside * fit.slack)
+        y, residuals = table.y / sd, fit.residuals / sd
+        total += outlier_log_likelihood(
+            table.design, y, residuals, table.weights, ~fit.inliers, fit.variance
+        )
+        total -= CLEAR * inside @ self.extreme
+        return float(total - outside.sum() * (np.log(sd) + OUTLIER_COST))
 
 
-def _amended(evidence: Evidence, batch: Partition) -> Partition:
-    """Spares the rows that lie on the plane, or where the others leave it free.
-
-    An account that rejects some of the absurd rows also gets a twin that rejects them all.
-    """
-    on_plane = np.abs(batch.residuals) < ON_PLANE * batch.scale[:, None]
-    trusted = batch.inliers | evidence.unreached(batch) | (on_plane & ~evidence.absurd)
-    absurd = trusted[:, evidence.absurd]
-    divided = absurd.any(axis=1) & ~absurd.all(axis=1)
-    trusted = np.vstack([trusted, trusted[divided] & ~evidence.absurd])
-    if np.array_equal(trusted, batch.inliers):
-        return batch
-    return evidence.rows.fit(trusted)
+def _uneven_gain(y: Array, fit: Partition, weights: Array) -> float:
+    """The log-likelihood gained if the SD may rise or fall tenfold along the fitted values."""
+    level, squares = (y - fit.residuals)[fit.inliers], fit.residuals[fit.inliers] ** 2
+    if np.ptp(level) < 1e-6:
+        return 0.0
+    rising, weights = (level - level.min()) / np.ptp(level), weights[fit.inliers]
+    spreads = 1 + 9 * np.vstack([rising, 1 - rising])
+    ratios = squares / spreads**2 @ weights / (squares @ weights)
+    gains = -weights.sum() / 2 * np.log(ratios) - np.log(spreads) @ weights
+    return float(np.logaddexp(0, gains.max() - CLEAR))
 
 
-def _choose(evidence: Evidence, batch: Partition) -> tuple[Partition, Mask]:
-    """The likeliest of a batch of accounts, and the rows on which close rivals differ."""
-    distinct = _distinct(batch.inliers)
-    accounts, trusted = [batch.at(index) for index in distinct], batch.inliers[distinct]
-    if len(accounts) == 1:
-        return accounts[0], np.zeros_like(trusted[0])
-    scores = np.array([evidence.log_likelihood(account, clumps=0) for account in accounts])
-    # Looking for clumps is slow, and cannot help a clear loser that rejects no rows of its own.
-    leader = scores.argmax()
-    others_rejected = (trusted[leader] & ~trusted).sum(axis=1).max()
-    if others_rejected >= MIN_CLUMP or np.sort(scores)[-2] >= scores[leader] - FIRM:
-        scores = np.array([evidence.log_likelihood(account) for account in accounts])
-    tied, close = scores >= scores.max() - TIE, trusted[scores >= scores.max() - FIRM]
-    chosen = np.lexsort([scores, trusted.sum(axis=1), tied])[-1]
-    return accounts[chosen], close.any(axis=0) & ~close.all(axis=0)
-
-
-def _revisions(account: Partition, absurd: Mask) -> Mask:
-    """Sets of rows that might belong on the other side. The first is empty."""
-    trusted, size = account.inliers, np.abs(account.studentised)
-    off = np.abs(account.residuals / account.slack) > WORTH_REVISING * account.scale
-    dropped = trusted & off & (size > UNSURE[0]) & ~absurd & ~trusted.all()
-    added = ~trusted & account.remote & (size < UNSURE[1]) & ~absurd
-    unsure = np.flatnonzero(dropped | added)
-    farthest = unsure[np.argsort(-account.variance[unsure])[:MAX_REVISED_ROWS]]
-    singly = np.arange(len(size)) == farthest[:, None]
-    return np.vstack([np.zeros_like(trusted), dropped, added, singly])
-
-
-def _distinct(masks: Mask) -> list[int]:
-    return list({mask.tobytes(): index for index, mask in enumerate(masks)}.values())
+def _distinct(masks: Mask) -> Mask:
+    return np.array(list({mask.tobytes(): mask for mask in masks}.values()))

@@ -1,110 +1,96 @@
-"""The search for the plane with the smallest weighted S-scale, from many starts at once."""
+"""The plane with the smallest weighted S-scale, searched from many halves of the rows at once."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from robust_core.arrays import Array, Mask
-from robust_core.automatic.ridge import BLOCK_CELLS, gram, regularised
+from robust_core.automatic.ridge import gram, regularised
 from robust_core.automatic.scale import closeness, rescaled, rough_scale, s_scale
 
-TRIMMING_STEPS = 3
+MAX_DIRECTIONS = 12  # in the features, along which the rows are halved
+CONCENTRATION_STEPS = 3
 FINALISTS = 4
 ALIKE = 0.7  # halves that share this much of their weight lead to the same minimum
-MAX_POLISHING_STEPS = 12
-POLISHED = 2e-3  # the relative change in the S-scale at which polishing stops
-MEDIAN_STEPS = 5
-MEDIAN_BEND = 0.3  # in scales: within it the absolute loss is rounded, as in Huber's
-# Rows outside a subset keep this much pull, so a category that it misses is fitted by its median.
-FAINT = 1e-7
+REWEIGHTING_STEPS = 6
+TIE = 1e-9  # values this close are on the same side, whatever their rounding
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
-    """Weighted rows to search, with the response standardised. No scale goes below `resolution`."""
+class SEstimator:
+    """Weighted rows, of which the share `breakdown` may be off the plane; `y` is standardised."""
 
     design: Array
     y: Array
     weights: Array
     resolution: float
     breakdown: float
-    """The share of the weight that may be off the plane."""
 
-    def median_plane(self) -> Array:
-        """Roughly the least absolute fit: sound against errors in y, even in small categories."""
-        residuals = self.y[None]
-        for _ in range(MEDIAN_STEPS):
-            distance = np.abs(residuals)
-            bend = MEDIAN_BEND * rough_scale(distance**2, self.breakdown) + self.resolution
-            coef = self._solve(bend / np.maximum(distance, bend))
-            residuals = self.residuals(coef)
-        return coef[0]
+    def best_halves(self, Z: Array, distance: Array) -> Mask:
+        """The tightest few distinct halves after concentration (Rousseeuw and Van Driessen, 2006).
 
-    def best_halves(self, starts: Mask) -> Mask:
-        """The tightest few distinct halves that concentration steps reach from `starts`."""
-        size = max(BLOCK_CELLS // (2 * len(self.y)), 1)
-        batches = [self._concentrated(starts[at : at + size]) for at in range(0, len(starts), size)]
-        halves, losses = (np.concatenate(parts) for parts in zip(*batches, strict=True))
+        A group of outliers lies to one side along the response, a feature of `Z` or a principal
+        component; scattered ones lie away from the median response, or at a large `distance`.
+        """
+        sides = np.vstack([self.y, _most_skewed(np.vstack([Z.T, self.design.T[1:]]))])
+        keys = np.vstack([sides, -sides, np.abs(self.y), distance])
+        last = int((1 - self.breakdown) * len(self.y))
+        halves, squares = keys <= np.partition(keys, last)[:, last, None] + TIE, self.y**2
+        for _ in range(CONCENTRATION_STEPS):
+            squares = self.squares(self._solve(halves, squares))
+            halves = self._nearest_half(squares)
         shared = (halves * self.weights) @ halves.T
-        alike = shared > ALIKE * shared.diagonal()
+        losses = (squares * halves) @ self.weights / shared.diagonal()
         chosen: list[np.intp] = []
         while len(chosen) < FINALISTS and np.isfinite(losses).any():
             chosen.append(losses.argmin())
-            losses[alike[chosen[-1]]] = np.inf
+            losses[shared[chosen[-1]] > ALIKE * shared.diagonal()] = np.inf
         return halves[chosen]
 
-    def minimum(self, halves: Mask) -> tuple[Array, float]:
-        """The coefficients and S-scale of the best local minimum reached from these subsets."""
-        coef = self._solve(halves + _faint(self.y**2))
-        squares = self.residuals(coef) ** 2
-        scale = self._rescaled(squares, rough_scale(squares, self.breakdown))
-        for _ in range(MAX_POLISHING_STEPS):
-            coef = self._solve(closeness(squares, scale) ** 2 + _faint(squares))
-            squares = self.residuals(coef) ** 2
-            scale, previous = self._rescaled(squares, scale), scale
-            best = scale.argmin()
-            if abs(previous[best] - scale[best]) <= POLISHED * scale[best]:
-                break
-        return coef[best], float(scale[best])
+    def minimum(self, halves: Mask) -> Array:
+        """The coefficients with the smallest S-scale that reweighting reaches from `halves`."""
+        coef = self._solve(halves, self.y**2)
+        squares, shares = self.squares(coef), self.weights / self.weights.sum()
+        scale = rough_scale(squares, self.breakdown) + self.resolution
+        for _ in range(REWEIGHTING_STEPS):
+            coef = self._solve(closeness(squares, scale) ** 2, squares)
+            squares = self.squares(coef)
+            scale = np.maximum(rescaled(squares, shares, scale, self.breakdown), self.resolution)
+        return coef[scale.argmin()]
 
     def scale(self, coef: Array) -> float:
-        """The S-scale of the residuals from this plane."""
-        scale = s_scale(self.residuals(coef), self.weights, self.breakdown)
-        return max(float(scale), self.resolution)
+        """The S-scale of the residuals from this plane, and at least `resolution`."""
+        residuals = self.y - self.design @ coef
+        return max(float(s_scale(residuals, self.weights, self.breakdown)), self.resolution)
 
-    def residuals(self, coef: Array) -> Array:
-        return self.y - coef @ self.design.T
+    def squares(self, coef: Array) -> Array:
+        """The squared residuals from one plane or a batch."""
+        return (self.y - coef @ self.design.T) ** 2
 
-    def _concentrated(self, subsets: Mask) -> tuple[Mask, Array]:
-        """Refit to the best-fitted half of the weight (Rousseeuw and Van Driessen, 2006)."""
-        pull = _faint(self.y**2)
-        for _ in range(TRIMMING_STEPS):
-            squares = self.residuals(self._solve(subsets + pull)) ** 2
-            subsets, pull = squares <= self._trimming_point(squares), _faint(squares)
-        return subsets, ((squares * subsets) @ self.weights) / (subsets @ self.weights)
+    def _nearest_half(self, squares: Array) -> Mask:
+        """For each fit, the nearest rows that hold the required weight and fix a plane."""
+        order = np.argsort(squares)
+        held = np.cumsum(self.weights[order], axis=1) >= (1 - self.breakdown) * self.weights.sum()
+        batch, last = np.arange(len(order)), np.maximum(held.argmax(axis=1), self.design.shape[1])
+        edge = squares[batch, order[batch, last], None]
+        return squares <= edge * (1 + 1e-6) + self.resolution**2  # ties stay together
 
-    def _trimming_point(self, squares: Array) -> Array:
-        """The squared residual within which each fit has half the weight, and enough rows."""
-        order = np.argsort(squares, axis=1)
-        wanted = (1 - self.breakdown) * self.weights.sum()
-        last = (np.cumsum(self.weights[order], axis=1) >= wanted).argmax(axis=1)
-        batch = np.arange(len(squares))
-        point = squares[batch, order[batch, np.maximum(last, self.design.shape[1])]]
-        return point[:, None] * (1 + 1e-6) + self.resolution**2  # ties stay together
+    def _solve(self, eta: Array | Mask, squares: Array) -> Array:
+        """One weighted least-squares fit for each row of `eta`, given the last squared residuals.
 
-    def _rescaled(self, squares: Array, scale: Array) -> Array:
-        shares = self.weights / self.weights.sum()
-        scale = rescaled(squares, shares, np.maximum(scale, self.resolution), self.breakdown)
-        return np.maximum(scale, self.resolution)
-
-    def _solve(self, eta: Array) -> Array:
-        """One weighted least-squares fit for each row of `eta`."""
-        weights = eta * self.weights
+        All rows keep a faint least-absolute weight, so a missed category is fitted by its median.
+        """
+        weights = (eta + 1e-7 / np.sqrt(squares + 0.01)) * self.weights
         moments = (weights * self.y) @ self.design
         coef = np.linalg.solve(regularised(gram(self.design, weights)), moments[..., None])
         return np.asarray(coef[..., 0], float)
 
 
-def _faint(squares: Array) -> Array:
-    """The weights of a least absolute fit, too small to matter where other rows have a say."""
-    return FAINT / np.sqrt(squares + 0.01)
+def _most_skewed(directions: Array) -> Array:
+    """Those whose mean is furthest from their median, as it is where a group lies to one side."""
+    if len(directions) <= MAX_DIRECTIONS:
+        return directions
+    centred = directions - np.median(directions, axis=1, keepdims=True)
+    skew = np.abs(centred.sum(axis=1)) / (np.abs(centred).sum(axis=1) + TIE)
+    skew[skew > 1 - 1e-6] = 0  # indicators, whose halves are nearly all the rows
+    return directions[skew > np.sort(skew)[-MAX_DIRECTIONS - 1] + TIE]

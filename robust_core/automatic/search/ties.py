@@ -1,26 +1,15 @@
-"""Ties that can mislead the search: placeholders, levels, coarse scales and floors."""
+"""Ties that can mislead the search: levels of a feature, coarse scales and floors."""
 
 import numpy as np
 
 from robust_core.arrays import Array, median
 
 PRECISION = 1e-8  # of the response's spread: a smaller residual is arithmetic, not noise
-CHANCE_TIES = 3  # this many equal responses are no sign of a placeholder
 LEVEL_SHARE = 0.05  # of the rows must share a feature's value for it to be a level
 MAX_WIDENING = 30  # a level can be a placeholder, which has to stay remote
 ROUNDED_SHARE = 0.1  # of the rows must be one step off before such a step counts as noise
 BOUNDED_SHARE = 0.25  # and this share must be on one side of a level line
 STEP_TO_SD = 0.4  # puts a row that is one step off at 2.5 SDs, where it is never an outlier
-
-
-def placeholder_weights(y: Array) -> Array:
-    """Makes the commonest responses, while they are a minority, count no more than the next.
-
-    Rows that hold a placeholder such as 0 lie exactly on a level line, which would win the search.
-    """
-    _, which, counts = np.unique(y, return_inverse=True, return_counts=True)
-    usual = max(np.sort(counts[which])[(len(y) - 1) // 2], CHANCE_TIES)
-    return np.minimum(1, usual / counts[which])
 
 
 def level_spreads(Z: Array) -> Array:

@@ -1,6 +1,7 @@
 """What we dare say about each flagged row. A confident wrong suggestion is worse than none."""
 
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ _WORTH_A_MENTION = 0.25  # the probability below which even the likeliest repair
 _CONTENDER = 0.025
 _MOST_CONTENDERS = 3
 _RARE_SLIP = 0.005  # of a column's faults, as is a unit that its name does not hint at
-_TELLING_EFFECT = 2.0  # standard deviations of the noise, across a feature's range
+_TELLING_EFFECT = 0.5  # the SD that a feature gives the fit, over the noise's
 
 
 class Repair(NamedTuple):
@@ -174,7 +175,8 @@ class _Writer:
     @cached_property
     def _weak_features(self) -> set[str]:
         """Features that move the fit so little that any of their values would fit as well."""
-        line, profiles = self.suspects.assessment.line, self.suspects.profiles
-        least = _TELLING_EFFECT * np.median(self.suspects.noise)
-        names = profiles.keys() & self.design.features
-        return {n for n in names if line and np.ptp(line.effect(n, profiles[n].values)) < least}
+        assessment, features = self.suspects.assessment, self.design.features
+        if not assessment.automatic:
+            return set()
+        weak = np.sqrt(assessment.model.importance_) < _TELLING_EFFECT * assessment.scale
+        return set(compress(features, weak))

@@ -72,14 +72,24 @@ def explain(suspects: Suspects, partners: Indices) -> list[Explanation]:
     found = [*_wrong_response(suspects, each), *_other_kinds(suspects, unusual)]
     found += _swaps(suspects, each)
     for name, encoding in design.columns.items():
-        if isinstance(encoding, Category):
+        if isinstance(encoding, Category) and not encoding.group:
             found += _wrong_levels(suspects, encoding, each)
         if name in suspects.numeric:
             found += _slips(suspects, name, each)
         if name in unusual:
             found += _wrong_feature(suspects, name, each, unusual[name])
     found += list(_trades(suspects, partners, found, each))
+    found = [_in_written_cells(suspects, explanation) for explanation in found]
     return [explanation for explanation in found if len(explanation.rows)]
+
+
+def _in_written_cells(suspects: Suspects, explanation: Explanation) -> Explanation:
+    """A blank that was filled in is nobody's fault."""
+    fault, rows, *others = explanation
+    imputed = suspects.design.imputed
+    blank = [imputed[name][suspects.places[rows]] > 0 for name in fault.columns if name in imputed]
+    written = ~np.any(blank, axis=0) if blank else slice(None)
+    return Explanation(fault, rows[written], *(values[written] for values in others))
 
 
 def trading_partners(suspects: Suspects) -> Indices:

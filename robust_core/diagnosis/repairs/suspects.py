@@ -1,12 +1,14 @@
 """The flagged rows, and how believable each becomes when some of its cells are changed."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 
 import numpy as np
 from scipy.special import betaln
 
 from robust_core.arrays import Array, Indices
 from robust_core.automatic.sample import evenly_along
+from robust_core.automatic.terms import Term
 from robust_core.diagnosis.assessment import Assessment
 from robust_core.diagnosis.encodings import Category, Number, holds_numbers
 from robust_core.diagnosis.repairs.profiles import Dependence, Profile
@@ -37,7 +39,7 @@ class Suspects:
         self.design = design = assessment.design
         self.all = np.arange(len(places))
         self.fitted, self.residuals = assessment.fitted[places], assessment.residuals[places]
-        self.noise = assessment.noise_at(self.fitted)
+        self.noise = np.hypot(assessment.noise_at(self.fitted), assessment.imputed_sd[places])
 
         trusted = np.flatnonzero(~assessment.outlier)
         trusted = trusted[evenly_along(assessment.fitted[trusted], _PROFILE_ROWS)]
@@ -53,6 +55,7 @@ class Suspects:
         self.log_density = {
             n: each.log_density(self.written[n]) for n, each in self.profiles.items()
         }
+        self._place = {name: place for place, name in enumerate(design.features)}
         self._partial_fits: dict[tuple[str, ...], Array] = {}
 
     def try_out(self, changes: Changes) -> tuple[Indices, Array]:
@@ -67,12 +70,18 @@ class Suspects:
             if name in self.profiles:
                 possible &= self.profiles[name].within_reach(values)
         rows = np.flatnonzero(possible)
+        if not len(rows):
+            return rows, np.zeros(0)
         changes = {name: values[rows] for name, values in changes.items()}
         response = changes.get(self.design.response, self.written[self.design.response][rows])
         fitted = self.predict(rows, changes)
-        noise = self.assessment.noise_at(fitted)
+        noise = np.hypot(
+            self.assessment.noise_at(fitted), self.assessment.imputed_sd[self.places[rows]]
+        )
         misfit = self.design.target.to_scale(response) - fitted
         fits = np.abs(misfit) < FITS_WITHIN * noise
+        if not fits.any():
+            return rows[fits], np.zeros(0)
         likelihood = log_noise(misfit[fits], noise[fits])
         likelihood += self.design.target.log_slope(response[fits])
         changes = {name: values[fits] for name, values in changes.items()}
@@ -83,15 +92,31 @@ class Suspects:
         changed = tuple(name for name in changes if name in self.design.encodings)
         if not changed or not len(rows):
             return self.fitted[rows]
-        if (line := self.assessment.line) is None:
+        if not self.assessment.automatic:
             numbers = {name: self.written[name][rows] for name in self.design.features}
-            return self.assessment.predict(self.design.expand({**numbers, **changes}))
+            return self.assessment.predict({**numbers, **changes})
+        # Only the terms of the changed columns are worked out again. The others are summed afresh,
+        # since to take a wild cell's effect off the fit would leave rounding error.
+        estimate, places = self.assessment.model.estimate_, [self._place[n] for n in changed]
+        X = self._X[rows]
+        X[:, places] = np.column_stack([changes[name] for name in changed])
+        part = estimate.function.only(lambda term: not set(places).isdisjoint(term.columns))
+        rest = [effect for term, effect in self._effects.items() if term not in part.parts]
         if changed not in self._partial_fits:
-            # Summed afresh: to take a wild cell's effect off the fit would leave rounding error.
-            others = (name for name in self.design.features if name not in changed)
-            effects = (line.effect(name, self.written[name]) for name in others)
-            self._partial_fits = {changed: sum(effects, np.full(len(self.all), line.intercept))}
-        return self._partial_fits[changed][rows] + sum(line.effect(n, changes[n]) for n in changed)
+            self._partial_fits = {
+                changed: sum(rest, np.full(len(self.all), estimate.function.constant))
+            }
+        level = self._partial_fits[changed][rows] + part(X)
+        return self.design.target.to_scale(estimate.mean(X, level))
+
+    @cached_property
+    def _X(self) -> Array:
+        return np.column_stack([self.written[name] for name in self.design.features])
+
+    @cached_property
+    def _effects(self) -> dict[Term, Array]:
+        parts = self.assessment.model.estimate_.function.parts
+        return {term: term.effect(self._X, coef) for term, coef in parts.items()}
 
     def _log_gain(self, rows: Indices, changes: Changes) -> Array:
         gain = self.dependence.log_gain(rows, changes)

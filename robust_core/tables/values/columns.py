@@ -1,7 +1,7 @@
 """Turning columns of text into numbers, dates and labels, and saying what that took."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -107,11 +107,20 @@ def _read(profile: Profile, options: ReadOptions, ask_decimal: bool) -> Column:
     else:
         column = _read_numbers(replace(profile, cells=cells), options, ask_decimal)
     column.stray, rarer_marks = _unread(cells, column.values)
+    if profile.kind is not Kind.DATE and _are_labels(column):
+        return _read_labels(profile)
     if spellings := sorted({*marks, *rarer_marks} - {""}):
         column.remarks.append(
             Note(f"missing values are written {some_of([quoted(m) for m in spellings])}")
         )
     return column
+
+
+def _are_labels(column: Column) -> bool:
+    """Whether whole numbers name things, as they do if such as "207a" recur among them."""
+    lettered = Counter(text for text in column.stray.values() if re.fullmatch(r"\d+[a-z]", text))
+    recurring = sum(count > 1 for count in lettered.values())
+    return recurring > 1 and not np.nansum(np.asarray(column.values, float) % 1)
 
 
 def _unread(cells: pa.ChunkedArray, values: Any) -> tuple[dict[int, str], Collection[str]]:
