@@ -9,6 +9,7 @@ from robust_core.arrays import Array, Mask
 from robust_core.automatic.candidate import Candidate
 from robust_core.automatic.data import Data
 from robust_core.automatic.estimate import Estimate
+from robust_core.automatic.extrapolation import continues_growth
 from robust_core.automatic.families.base import BOTH_SIDES
 from robust_core.automatic.families.continuous import GROSS
 from robust_core.automatic.fitting import Fit, imputed_variance
@@ -159,6 +160,7 @@ def _diagnostics(candidate: Candidate, limits: Array, doubts: Array) -> RowDiagn
         search.contested if search and fit.family.plain and not fit.state.penalties else False
     )
     outliers = (_outside(studentised, limits) > contested) | fit.state.barred
+    outliers &= ~continues_growth(fit)
     doubtful = (taper < 1) | ~fit.inliers | contested
     eta = np.maximum(fit.inliers * fit.state.eta * taper, forced)
     return RowDiagnostics(

@@ -76,8 +76,8 @@ def extreme_features(Z: Array) -> Mask:
 
 
 def unvouched(extreme: Mask, response: Array) -> Mask:
-    """Those of the rows whose standardised response is not far out too, to bear them out."""
-    return extreme & (np.abs(response) < GROUP_SPREAD)
+    """All those rows, but for a lone one or two whose standardised response is far out too."""
+    return extreme & ((np.abs(response) < GROUP_SPREAD) | (extreme.sum() > 2))
 
 
 def _graded(Z: Array) -> Array:

@@ -122,7 +122,7 @@ def _readable(line: Candidate, kernel: str) -> Candidate:
             for each in starts
             if each.score + MOST_OVERRULING > _best([line, *bent]).score or each is not line
         ]
-        if _FEW_OUTLIERS < np.mean(~line.fit.inliers) and line.fit.data.few_valued:
+        if np.mean(~line.fit.inliers) > _FEW_OUTLIERS and line.fit.data.few_valued:
             slight.append(unsettled(line))  # the outliers may be what one category adds
         crossed = [with_interactions(each, None) for each in slight + bent]
         found = _best(list(dict.fromkeys([*bases, *bent, *(c for c in crossed if c.pairs)])))

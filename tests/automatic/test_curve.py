@@ -200,3 +200,8 @@ def test_any_small_table_gives_finite_predictions_and_bands(table):
     model = curve(X, y)
     assert np.isfinite(model.predict_interval(X)).all()
     assert not np.isnan(model.studentised_).any()
+
+
+def test_an_exponential_far_beyond_the_other_rows_is_at_most_doubtful():
+    cases = map(family(families.growth, families.skewed(1), 100), [4, 5, 18, 19, 21])
+    assert not any(curve(case.X, case.y).outliers_.any() for case in cases)
