@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
-from robust_core.arrays import Array, Mask
+from robust_core.arrays import Array, Indices, Mask
 from robust_core.automatic.data import Data
 from robust_core.automatic.families.base import Family
 from robust_core.automatic.fitting import Fit, State
@@ -25,6 +26,7 @@ _OVERRULING, MOST_OVERRULING = 1.5, 8.0  # for each row that a plainer model jud
 _CREDIBLE = (0.5, 0.6)  # of the rows: a model that keeps a bare half has no such standing
 _REJECTING = 0.3  # for each row more that is called an outlier
 _VARIANCE_ROUNDS = 12
+_TWICE_SEARCHED, _MEDIAN_ROWS = 100, 6  # the fewest rows in the table, and in a level
 _SWALLOWED = 0.15  # of the rows
 _FEWEST_ALIKE = 3  # rows of one level that are off together, for it to be their level that differs
 _LONE_LEVEL_SD = 3.0  # of the effect of a level that has one row, in robust SDs of the response
@@ -100,11 +102,26 @@ def fit_line(data: Data, family: Family, logged: Collection[int], widest: int) -
     if np.count_nonzero(rows) >= line.size + SPARE_ROWS:
         some = slice(None) if rows.all() else rows  # a slice spares a copy
         matrix, level = design.matrix[some, : line.size], family.rough_level(data)[some]
-        search = search_line(matrix, Z[some] if Z.size else 0 * matrix, level, data.weights[some])
+        features, weights = Z[some] if Z.size else 0 * matrix, data.weights[some]
+        search = search_line(matrix, features, level, weights)
+        # A large category is not in the line, and its effects would pass for a wide noise.
+        large = (*random, group) if widest and len(data) >= _TWICE_SEARCHED else ()
+        places = [term.places(data.X)[some] for term in large if isinstance(term, Levels)]
+        if places and (effects := _level_medians(places, level - matrix @ search.theta)).any():
+            search = search_line(matrix, features, level - effects, weights)
     extreme = unvouched(extreme_features(Z), family.rough_level(data))
     del Z
     fit = from_search(data, design, family, search, extreme, simple=not widest)
     return Candidate(fit, search, tuple(c for c in data.numeric if c in logged), family)
+
+
+def _level_medians(categories: list[Indices], residuals: Array) -> Array:
+    """What each row's levels explain of its residual, or zeros if that is little in all."""
+    rest = pd.Series(residuals)
+    for places in categories:
+        levels = rest.groupby(places)
+        rest = rest - levels.transform("median") * (levels.transform("size") >= _MEDIAN_ROWS)
+    return (residuals - rest.to_numpy()) * (rest.abs().median() < np.median(np.abs(residuals)) / 2)
 
 
 def from_search(

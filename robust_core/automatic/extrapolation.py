@@ -22,6 +22,8 @@ def continues_growth(fit: Fit) -> Mask:
     known = data.X[fit.inliers][:, data.numeric]
     centre, low, high = np.quantile(known, [0.5, 0, 1], axis=0)
     rows = ((data.X[:, data.numeric] < low) | (data.X[:, data.numeric] > high)).any(axis=1)
+    if not rows.any():
+        return rows
     X, levels = data.X[rows], np.empty((len(_STOPS), rows.sum()))
     way = X[:, data.numeric] - centre
     with np.errstate(all="ignore"):  # a level curve has no rate, and excuses no row

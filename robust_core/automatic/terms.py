@@ -12,6 +12,7 @@ from robust_core.automatic.units import standardised
 
 _RANK_KNOTS = 7
 _HARMONICS = 6
+_STEP_ROWS = 10  # on each side: fewer that jump are outliers
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +135,9 @@ class Step(Term):
         line = np.linalg.qr(np.column_stack([root, root * slope(X)[:, 0]]))[0].T
         rest = root * residuals - (line @ (root * residuals)) @ line
         pull, below, *shared = (np.bincount(which, root * v).cumsum() for v in (rest, root, *line))
-        at = np.argmax(pull**2 / (below - np.square(shared).sum(axis=0) + 1e-3 * below[-1]))
+        gains = pull**2 / (below - np.square(shared).sum(axis=0) + 1e-3 * below[-1])
+        rows = np.bincount(which, weights > 0).cumsum()
+        at = np.argmax(gains * (np.minimum(rows, rows[-1] - rows) >= _STEP_ROWS))
         return cls(slope.columns, slope, float(values[at : at + 2].mean()))
 
     @property

@@ -6,6 +6,7 @@ import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
+from benchmarks.repairs import faulty_table
 from benchmarks.table_families import KINDS, SLOPE
 from robust_core import InputError, diagnose
 from robust_core.diagnosis.blanks import filled
@@ -194,3 +195,11 @@ def test_an_identity_that_one_category_is_exempt_from_flags_none_of_it(rng):
     total = own + joint * rng.lognormal(10, 0.4, 200).round() + 5_000 * (np.arange(200) == 99)
     table = pd.DataFrame({"own": own, "joint": np.where(joint, "yes", "no"), "total": total})
     assert set(flagged(diagnose(table, "total"))) <= {99}
+
+
+@pytest.mark.parametrize("seed", [1219, 1273])
+def test_large_group_effects_do_not_hide_wrong_features(seed):
+    table = faulty_table(seed)
+    result = diagnose(table.frame, "cost")
+    assert result.groups == ("site",)
+    assert flagged(result) == sorted(fault.row for fault in table.faults)
