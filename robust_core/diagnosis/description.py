@@ -8,7 +8,7 @@ from robust_core.automatic.estimate import Estimate
 from robust_core.automatic.families.bounded import Bounded
 from robust_core.automatic.families.discrete import Binary, Count
 from robust_core.automatic.kernel import Kernel
-from robust_core.automatic.terms import Season, Term
+from robust_core.automatic.terms import Product, Season, Term
 from robust_core.diagnosis.assessment import Assessment
 from robust_core.diagnosis.design import Design
 from robust_core.diagnosis.encodings import Category, Date, Outcome
@@ -18,6 +18,7 @@ ROUNDING = 1e-7  # of the response's spread: an exact fit's smaller effects are 
 _CALENDAR = {1: "a daily pattern", 7: "a weekly pattern", 365.25: "a yearly season"}
 _FLAT = 30.0  # robust SDs: along a longer length scale, a kernel does not change
 _OVERDISPERSED = 1.2  # times the variance of a Poisson count
+_TELLING, _SAMPLE_ROWS = 0.002, 5_000  # a share of the response's spread
 _CORRELATED = 0.25  # less is allowed for too, but may well be chance
 
 
@@ -44,6 +45,20 @@ def seasons(assessment: Assessment) -> list[tuple[Season, str]]:
     """The automatic fit's seasons, each with its name."""
     found = [term for term in assessment.model.estimate_.shapes if isinstance(term, Season)]
     return [(season, _season_name(assessment.design, season)) for season in found]
+
+
+def telling_pairs(assessment: Assessment) -> list[tuple[str, str]]:
+    """The interactions worth a word: a nearly exact fit also finds some that are tiny."""
+    design, estimate = assessment.design, assessment.model.estimate_
+    X = design.stacked(design.numbers).to_numpy()[~assessment.outlier][:_SAMPLE_ROWS]
+    pairs = []
+    for term, coef in estimate.function.parts.items():
+        if isinstance(term, Product):
+            # A product can also carry each column's own effect, which centring removes.
+            first, second = (block - block.mean(axis=0) for block in (f(X) for f in term.factors))
+            if (first @ coef.reshape(first.shape[1], -1) * second).sum(axis=1).std() > _TELLING:
+                pairs.append((design.features[term.columns[0]], design.features[term.columns[1]]))
+    return pairs
 
 
 def event(design: Design) -> str:
@@ -94,7 +109,7 @@ def choices_in_words(assessment: Assessment) -> list[str]:
             f"{name} is a grouping of {counted(levels, 'level')}: each has an effect of its own, "
             "and the standard errors allow for that."
         )
-    if pairs := design.choices.interactions:
+    if pairs := design.choices.interactions and telling_pairs(assessment):
         notes.append(
             f"Effects that depend on each other: {some_of([f'{a} × {b}' for a, b in pairs])}."
         )

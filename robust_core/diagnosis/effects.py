@@ -11,7 +11,7 @@ from robust_core.arrays import Array, Indices
 from robust_core.automatic.sample import evenly_along
 from robust_core.automatic.terms import Levels
 from robust_core.diagnosis.assessment import Assessment
-from robust_core.diagnosis.description import ROUNDING, bending, seasons
+from robust_core.diagnosis.description import ROUNDING, bending, seasons, telling_pairs
 from robust_core.diagnosis.effect_wording import Effect, Wording
 from robust_core.diagnosis.encodings import Category, Number
 from robust_core.errors import InputError
@@ -66,6 +66,7 @@ class _Effects:
         self.sample = {name: self.design.numbers[name][rows] for name in self.design.features}
         self.estimate = assessment.model.estimate_ if assessment.automatic else None
         self.bent = self.design.features * (not assessment.straight)
+        self.pairs = telling_pairs(assessment) if self.design.choices.interactions else []
         if self.estimate:
             self.classical = assessment.model.classical(np.ones(len(assessment.fitted), bool))
             self.bent = bending(assessment)
@@ -114,7 +115,7 @@ class _Effects:
 
     def _conditions(self, feature: str) -> Iterator[tuple[str, float]]:
         """The values of interacting columns at which to give the effect too."""
-        for pair in self.design.choices.interactions or ():
+        for pair in self.pairs:
             other = pair[pair[0] == feature]
             if feature in pair and other not in (self.design.choices.groups or ()):
                 values = self.design.numbers[other][self.inliers]

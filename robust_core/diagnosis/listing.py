@@ -51,4 +51,5 @@ def list_rows(
 def _status(rows: pd.DataFrame) -> pd.Series:
     """A row that is still flagged after a correction is called flagged, not corrected."""
     status = rows["kind"].astype(str).str.capitalize().mask(rows["doubtful"], "Doubtful")
+    status = status.mask(rows["group"].notna(), "In a group")
     return rows["decision"].map(_DECIDED).where(~rows["outlier"]).fillna(status)

@@ -143,7 +143,18 @@ def _narrowed(
     best = np.argmax(np.where(excess, fit, -np.inf))
     log_p = hypergeom.logpmf(hits[best], all_rows, all_hits, rows[best])
     tries = axis.handicap * np.prod([_tries(each, all_hits) for each in axes])
-    return _Region((*bounds, (axis, low[best], high[best])), log_p + np.log(tries))
+    ends = low[best], high[best]
+    if not isinstance(axis.encoding, Category):
+        ends = _widened(*ends, suspects, axis.numbers[within & ~flagged])
+    return _Region((*bounds, (axis, *ends)), log_p + np.log(tries))
+
+
+def _widened(low: float, high: float, suspects: Array, sound: Array) -> tuple[float, float]:
+    """Only some ends are tried, so take in the flagged rows as far as the next sound one."""
+    below = sound.max(where=sound <= low, initial=-np.inf)
+    above = sound.min(where=sound >= high, initial=np.inf)
+    run = suspects[(suspects > below) & (suspects < above)]
+    return run.min(initial=low), run.max(initial=high)
 
 
 def _ranges(axis: _Axis, suspects: Array) -> tuple[Array, Array]:

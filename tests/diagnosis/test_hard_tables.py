@@ -66,4 +66,5 @@ def test_rows_that_stand_apart_together_are_one_group(case):
     result = case("second_group")
     assert (result.rows["group"][:60] == 1).all()
     assert result.rows["group"][60:].isna().all()
+    assert "the row number is from 2 to 61: 60 of the 60 rows" in result.findings[0]
     assert len(result.cleaned()) == len(result.rows)

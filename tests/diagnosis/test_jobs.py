@@ -96,7 +96,7 @@ def test_a_difference_that_depends_on_the_dose(job):
 def test_an_interaction_is_not_so_many_errors(job):
     result = job("insurance", "charges")
     frame = result.table.frame
-    assert {"smoker", "bmi"} in [set(pair) for pair in result.interactions]
+    assert "Effects that depend on each other: smoker × bmi." in result.notes
     assert result.rows["outlier"][(frame["smoker"] == "yes") & (frame["bmi"] > 30)].mean() < 0.15
     assert result.rows["group"].isna().all()
 
