@@ -74,6 +74,8 @@ class Line:
     @property
     def identified(self) -> Mask:
         """For the intercept and each slope, whether the data fix its value."""
+        if self.size > len(self.matrix):
+            return np.ones(self.size, bool)
         directions = self.matrix[:, 1:] / np.linalg.norm(self.matrix[:, 1:], axis=0)
         # The intercept is the fit at X = 0, so what matters is the way there from the centre.
         origin = self.offset[1:] @ np.linalg.pinv(self.matrix[:, 1:]) - np.divide(*self._units)

@@ -30,8 +30,14 @@ def sample_standardised(Z: Array, response: Array, size: int) -> Indices:
 
 def evenly_along(key: Array, size: int) -> Indices:
     """At most `size` rows at even ranks of `key`; its negative gives the same rows."""
-    rows = len(key)
+    if len(key) <= size:
+        return np.arange(len(key))
+    return np.sort(np.argsort(key)[even_ranks(len(key), size)])
+
+
+def even_ranks(rows: int, size: int) -> Indices:
+    """At most `size` rising ranks among these rows, the same from either end."""
     if rows <= size:
         return np.arange(rows)
     lower = ((np.arange(size // 2) + 0.5) * rows / size).astype(np.intp)
-    return np.sort(np.argsort(key)[np.concatenate([lower, rows - 1 - lower])])
+    return np.concatenate([lower, rows - 1 - lower[::-1]])

@@ -77,8 +77,9 @@ class Spread:
 def _next_driver(data: Data, level: Array, sizes: Array, taken: Sequence[int]) -> list[int]:
     """The column, if any, on which the residuals' size clearly depends, by score tests."""
     sizes = _unit(np.minimum(sizes, 4 * sizes.mean())) * np.sqrt(len(sizes))
-    trends = _unit(np.array([_ranks(level), *(_ranks(data.X[:, c]) for c in data.numeric)]))
-    bends = _unit(trends**2 - trends * (trends**3).sum(axis=1, keepdims=True))
+    trends = _unit(_ranks(np.vstack([level, data.X.T[data.numeric]])))
+    squares = trends * trends
+    bends = _unit(squares - trends * (squares * trends).sum(axis=1, keepdims=True))
     # A few rows that are off, and alone in having some value, are outliers and not a wide spread.
     trends, bends = np.clip([trends, bends], -(most := _FARTHEST / np.sqrt(len(sizes))), most)
     steady = (trends @ sizes) ** 2
@@ -125,9 +126,13 @@ def _driver(column: int, X: Array, level: Array) -> Array:
 
 
 def _ranks(values: Array) -> Array:
-    order = np.argsort(values)
-    ordered, ranks = values[order], np.empty(len(values))
-    ranks[order] = ordered.searchsorted(ordered) + ordered.searchsorted(ordered, "right")
+    """Along each row, with ties sharing their mean."""
+    order, ranks = np.argsort(values), np.empty(values.shape)
+    ordered = np.take_along_axis(values, order, axis=1)
+    np.put_along_axis(ranks, order, np.arange(values.shape[1]), axis=1)
+    for row in np.flatnonzero((ordered[:, 1:] == ordered[:, :-1]).any(axis=1)):
+        ends = (ordered[row].searchsorted(ordered[row], side) for side in ("left", "right"))
+        ranks[row, order[row]] = np.add(*ends) / 2
     return ranks
 
 

@@ -7,7 +7,7 @@ from scipy.special import ndtr, ndtri
 
 from robust_core.arrays import Array, Indices
 from robust_core.automatic.outliers import FIRST_EDGE, largest_as_outliers
-from robust_core.automatic.sample import evenly_along
+from robust_core.automatic.sample import even_ranks
 
 # (tail, skew) of the shapes that are tried. A tail of 0.8 is like Student's t with 3 degrees of
 # freedom and 1.7 like Cauchy noise; a skew of 2.5 is nearly lognormal, with the tail as its SD.
@@ -77,7 +77,7 @@ def fit_tails(studentised: Array, found_before: bool) -> Tails | None:
     """
     if len(studentised) < _MIN_ROWS or not (found_before or _worth_testing(studentised)):
         return None
-    values = np.sort(studentised[evenly_along(studentised, _MAX_ROWS)])
+    values = np.sort(studentised)[even_ranks(len(studentised), _MAX_ROWS)]
     by_size = values[np.argsort(-np.abs(values))]
     suspects = by_size[: min(np.count_nonzero(np.abs(values) > FIRST_EDGE), len(values) // 2)]
     outliers = largest_as_outliers(suspects, np.ones(len(suspects)), len(values))
