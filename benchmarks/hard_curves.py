@@ -1,8 +1,8 @@
 """Curves that are easy to lose: of very few rows, and with part of a feature in another unit.
 
 Small curves are `generate("curve", 20, share=0.2)`, seeds 0 to 29, scored by the share of fits
-whose RMSE on new rows is below 2. Unit slips multiply 15% of a feature's values by a factor, in
-tables of 200 rows; the error is over that of the oracle in `accuracy_curves`, on 12 seeds.
+whose RMSE on new rows is below 2. Unit slips multiply 15% of a feature's values, which run from
+0.5 to 6, in 12 tables of 200 rows; the error is over that of the oracle in `accuracy_curves`.
 """
 
 import numpy as np
@@ -13,7 +13,7 @@ from benchmarks.yardstick.scenarios import excess_error
 from robust_core import KernelGMRegressor, RobustRegressor, VariationalRegressor
 from robust_core.datasets import generate
 
-FACTORS = (2.54, 10, 1000)
+FACTORS = (0.1, 2.54, 10, 100, 1000)
 
 
 def run() -> pd.DataFrame:
@@ -43,7 +43,10 @@ def _slipped(truth: families.Truth, factor: float) -> float:
     def slip(rng, X, y, bad, truth):
         X[bad, 0] *= factor
 
-    cases = list(map(families.family(truth, families.uniform(1), 200, 0.15, slip), range(12)))
+    def draw(rng, rows):
+        return rng.uniform(0.5, 6, (rows, 1))
+
+    cases = list(map(families.family(truth, draw, 200, 0.15, slip), range(12)))
     fits = (RobustRegressor("rbf").fit(case.X, case.y).predict(case.X_test) for case in cases)
     best = sum(excess_error(families.oracle(case), case) for case in cases)
     return sum(map(excess_error, fits, cases)) / best

@@ -69,7 +69,7 @@ def _inputs(readable: Candidate, alone: bool) -> Iterator[tuple[Term, ...]]:
     columns = sorted(columns if alone else columns[:_MOST_INPUTS])
     if not set(columns) & set(data.numeric):
         return
-    X = data.X[~data.extreme]
+    X = data.X[~(data.extreme | data.detached)]
     scales = {column: Unskewed.fit(X[:, column]) for column in columns if column in data.numeric}
     scales |= {c: Log.fit(data.X[:, c]) for c in readable.logged if c in columns}
     for tried in [{}, scales][: 1 + any(scale != Transform() for scale in scales.values())]:

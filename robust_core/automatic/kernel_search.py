@@ -96,7 +96,8 @@ class KernelSearch:
             if not again.any():
                 return fit
             ladder = [current, *ladder]
-        inliers, weights = (fit.inliers | again) & ~self.remote, self.data.density_weights
+        inliers = (fit.inliers | again) & ~self.remote
+        weights = self.data.density_weights * ~self.remote
         state = fit.state.restarted(inliers, simple=True)
         rival = self.tuned(state, self.likeliest(ladder, inliers), _RETUNINGS, ~self.remote)
         gain = rival.weighted_log_likelihood(weights) - fit.weighted_log_likelihood(weights)

@@ -205,3 +205,14 @@ def test_any_small_table_gives_finite_predictions_and_bands(table):
 def test_an_exponential_far_beyond_the_other_rows_is_at_most_doubtful():
     cases = map(family(families.growth, families.skewed(1), 100), [4, 5, 18, 19, 21])
     assert not any(curve(case.X, case.y).outliers_.any() for case in cases)
+
+
+@pytest.mark.parametrize("factor", [100, 1000])
+def test_a_far_group_in_another_unit_does_not_roughen_the_curve(factor):
+    def slip(rng, X, y, bad, truth):
+        X[bad] *= factor
+
+    make = family(families.wave, lambda rng, rows: rng.uniform(0.5, 6, (rows, 1)), 200, 0.15, slip)
+    cases = list(map(make, range(3)))
+    ours = sum(excess_error(curve(c.X, c.y).predict(c.X_test), c) for c in cases)
+    assert ours <= 1.3 * sum(excess_error(oracle(case), case) for case in cases)
