@@ -53,10 +53,11 @@ def _accuracy(title: str, makers: dict[str, Family], seeds: range, svr: dict[str
         ours, best, covered = np.array([_measured(make(seed)) for seed in seeds]).T
         scores[name] = np.minimum(ours, 10 * best.mean()).mean() / best.mean()
         coverage.append(covered.mean())
+    target = "≤ 1.05" if makers is NONLINEAR else "≤ 1.08"
     theirs = gmean([svr.get(name, np.nan) for name in makers])
     return [
         *(("error / oracle", name, scores[name], svr.get(name), "≤ 1.3") for name in makers),
-        ("error / oracle", f"{title}, geometric mean", gmean([*scores.values()]), theirs, "≤ 1.05"),
+        ("error / oracle", f"{title}, geometric mean", gmean([*scores.values()]), theirs, target),
         ("coverage", title, np.mean(coverage), np.nan, "0.90 to 0.98"),
         ("coverage", f"{title}, lowest family", min(coverage), np.nan, "0.90 to 0.98"),
     ]

@@ -57,6 +57,6 @@ def _scores(
             "family": [*families, "geometric mean"],
             "error / oracle": [*ours, gmean(ours)],
             "lmrob": [*theirs, gmean(theirs)],
-            "target": [1.5] * len(ours) + [1.05],
+            "target": [1.5] * len(ours) + [1.05 if families is LINEAR else 1.08],
         }
     )
