@@ -57,7 +57,7 @@ class Standardiser:
 
     @classmethod
     def fit(cls, X: Array) -> Self:
-        centre, spread = np.array([_centre_and_spread(column) for column in X.T]).T
+        centre, spread = np.apply_along_axis(_centre_and_spread, 0, X)
         return cls(centre, np.where(spread > 0, spread, 1.0))
 
     def transform(self, X: Array) -> Array:

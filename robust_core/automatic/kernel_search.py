@@ -14,7 +14,8 @@ from robust_core.automatic.penalised import Basis, Design
 from robust_core.automatic.row_weights import FAR
 from robust_core.automatic.sample import sample_rows
 from robust_core.automatic.starts import core, quantile_starts
-from robust_core.automatic.terms import Season, Term
+from robust_core.automatic.terms import Season, Slope, Term
+from robust_core.automatic.transforms import Transform
 
 TUNING_ROWS, TUNING_RANK = 500, 100
 FIRST_PENALTY = 0.03  # a curve that varies about six times as much as the noise
@@ -22,6 +23,7 @@ _RANK = 150
 _GENEROUS = 5.0  # S-scales
 _ALIKE = 0.02  # partitions that differ on no more than this share of the rows share a tuning
 _RETUNINGS = 3
+_WARP_PRICE = 2.0  # for a log scale on a skewed column, which can stretch its tail badly
 _STRETCH = 3  # neighbours
 _PART = 0.12  # of the density weights
 _AGREEING, _FEWEST_DISCREDITING = 2.5, 5  # SDs, and rows: fewer may be the tail of a steep curve
@@ -104,6 +106,7 @@ class KernelSearch:
         # Rows that a curve merely failed to reach are all on one side of it, and now all fit.
         missed = len(set(fit.residuals.studentised[again] > 0)) == 1 and rival.inliers[again].all()
         lenience = _LENIENCE if missed else -_LENIENCE * again.any()
+        gain += _WARP_PRICE * (_is_warped(current) - _is_warped(ladder[0]))
         return rival if gain + lenience > 0 else fit
 
     def _with_remote_rows(self, near: Fit) -> Fit:
@@ -195,6 +198,11 @@ class KernelSearch:
         rows = rows[sample_rows(self.data.X[rows], z[rows], size)]
         weights = self.data.weights * precision * state.eta
         return self.data.X[rows], (z - self.others)[rows], weights[rows]
+
+
+def _is_warped(smoothness: Smoothness) -> bool:
+    slopes = (term for term in smoothness.inputs if isinstance(term, Slope))
+    return any(slope.transform != Transform() for slope in slopes)
 
 
 def _among_their_like(data: Data, rows: Mask, neighbours: int) -> Mask:
