@@ -186,6 +186,7 @@ def test_stacked_tables_are_chosen_like_sheets(visitor, tmp_path):
     visitor.open()
     visitor.upload(tmp_path / "two.csv")
     visitor.page.get_by_text("47 rows, 2 columns from “table 1”, one of 2").click()
+    visitor.settle()  # a menu closes if its panel is still opening
     visitor.choose("Sheet or table", "table 2")
     visitor.press("Read again")
     assert "150 rows" in visitor.text()
