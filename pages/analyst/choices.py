@@ -33,9 +33,8 @@ class ModelControls:
         self._data, self._adopted = data, adopted
         self._captions: dict[str, DeltaGenerator] = {}
         with st.sidebar:
-            self._caption(
-                st.container(), "log", data.log is None
-            )  # under the last of the data's controls
+            # The scales are the last of the data's controls, so their caption comes first here.
+            self._caption(st.container(), "log", data.log is None)
             self.kernel = st.segmented_control(
                 "Shape of the fit",
                 _SHAPES,

@@ -32,15 +32,17 @@ def with_kernel(readable: Candidate, alone: bool) -> Candidate:
     ladders = [list(_ladder(inputs, fit.data.X)) for inputs in _inputs(readable, alone)]
     if not ladders or not (alone or _bends(fit, ladders[0][:3])):
         return readable
-    search, fits = KernelSearch(fit, ladders[0][0].inputs, alone), []
-    if not (alone and fit.family.linear):
-        first = search.likeliest([each for ladder in ladders for each in ladder], fit.inliers)
-        fits.append(search.tuned(fit.state, first, rounds=1))
-    if fit.family.linear and (alone or _suspect(fits[0])):
-        fits.append(search.searched(ladders))
-    # A search of many starts finds some tighter fit by chance, without a few rows at the edges.
-    scores = [each.weighted_log_likelihood(fit.data.density_weights) for each in fits]
-    best = fits[-1] if scores[-1] > scores[0] + _SEARCH_PRICE else fits[0]
+    search = KernelSearch(fit, ladders[0][0].inputs, alone)
+    if alone and fit.family.linear:
+        return replace(readable, fit=search.searched(ladders))
+    first = search.likeliest([each for ladder in ladders for each in ladder], fit.inliers)
+    best = search.tuned(fit.state, first, rounds=1)
+    if fit.family.linear and _suspect(best):
+        # A search of many starts finds some tighter fit by chance, without a few rows at the edges.
+        rival, weights = search.searched(ladders), fit.data.density_weights
+        needed = best.weighted_log_likelihood(weights) + _SEARCH_PRICE
+        if rival.weighted_log_likelihood(weights) > needed:
+            best = rival
     return replace(readable, fit=best) if alone else pruned(replace(readable, fit=best))
 
 

@@ -13,6 +13,7 @@ from robust_core.automatic.families.tails import with_outliers
 from robust_core.automatic.inliers import FIRST_ALARM, cutoff, leverage_cutoff, next_inliers
 from robust_core.automatic.outliers import FIRST_EDGE, largest_as_outliers, outlier_log_likelihood
 from robust_core.automatic.penalised import Design, Penalties, Solution, solve
+from robust_core.automatic.ridge import steadied
 from robust_core.automatic.row_weights import FAR
 from robust_core.automatic.sample import evenly_along
 
@@ -21,7 +22,6 @@ _NEWTON_STEPS = 12
 _LONGEST_STEP = 3.0  # of a level in one Newton step, which could otherwise overshoot for good
 _SETTLED = 0.1  # a smaller change in every studentised residual, on average, ends the rounds
 _FEW = 0.002  # of the rows may still change sides
-_MAX_PULL = 1e8  # caps weight × ‖row‖², so that a wild row cannot ruin the normal equations
 _IMPORTANCE_ROWS = 500
 _BLANK_CAUTION = 1.5  # times the variance of a filled-in cell's effect, whose tails are unknown
 
@@ -169,8 +169,7 @@ def _importance(data: Data, solution: Solution) -> Array:
 def irls(data: Data, design: Design, state: State, weights: Array, learn: bool) -> Solution:
     """Iteratively reweighted least squares; a linear family needs one step."""
     family, level, penalties = state.family, state.level, state.penalties
-    lengths = np.einsum("ij,ij->i", design.matrix, design.matrix)
-    weights = weights / np.maximum(1, lengths / (_MAX_PULL * (lengths.min() + 1)))
+    weights = steadied(design.matrix, weights)
     for _ in range(_NEWTON_STEPS):
         z, precision = family.working(data, level, state.imputed)
         noise = family.dispersion if learn else 0.0

@@ -17,6 +17,7 @@ ROWS_PER_COLUMN = 4  # at least, so that a wide design keeps the speed of matrix
 # rows are all set aside) gets the coefficient 0 and a huge variance, rather than an error.
 JITTER = 1e-13
 # 1 − leverage is rounding error below this: such a row is fitted exactly, whatever its value.
+MAX_PULL = 1e8  # the most that weight × ‖row‖² may be, beside the shortest row's
 MIN_SLACK = 1e-7
 
 
@@ -59,6 +60,12 @@ class Ridge:
     def loo_variance(self) -> Array:
         """The variance, at each row, of the fit to the other rows."""
         return self.variance / self.slack
+
+
+def steadied(design: Array, weights: Array) -> Array:
+    """The weights, but less for a row so far out that it would ruin the normal equations."""
+    lengths = np.einsum("ij,ij->i", design, design)
+    return weights / np.maximum(1, lengths / (MAX_PULL * (lengths.min() + 1)))
 
 
 def gram(design: Array, weights: Array) -> Array:

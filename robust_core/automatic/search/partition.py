@@ -8,10 +8,9 @@ import numpy as np
 
 from robust_core.arrays import Array, Mask
 from robust_core.automatic.inliers import leverage_cutoff, next_inliers
-from robust_core.automatic.ridge import Ridge
+from robust_core.automatic.ridge import Ridge, steadied
 
 ROUNDS = 7
-MAX_PULL = 1e8  # caps weight × ‖row‖², so that a wild row cannot ruin the normal equations
 
 
 class Partition(NamedTuple):
@@ -46,9 +45,7 @@ class Table:
 
     @cached_property
     def steady_weights(self) -> Array:
-        """The `weights`, but less for a row so far out that it would swamp the arithmetic."""
-        lengths = np.einsum("ij,ij->i", self.design, self.design)
-        return self.weights / np.maximum(1, lengths / (MAX_PULL * (lengths.min() + 1)))
+        return steadied(self.design, self.weights)
 
     def fit(self, inliers: Mask) -> Partition:
         """Least squares on the `inliers`, with every residual studentised as if left out."""
