@@ -7,8 +7,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.common.layout import IN_LINK, automatic_or_picked, literal
 from pages.common.state import Workspace
+from robust_core.columns.encodings import holds_numbers
 from robust_core.diagnosis import Choices, Diagnosis
-from robust_core.diagnosis.encodings import holds_numbers
 from robust_core.exports.readable import readable_choices
 
 _SHAPES = {"auto": "Automatic", "linear": "Line", "rbf": "Curve"}

@@ -8,9 +8,9 @@ import streamlit as st
 
 from pages.common.layout import IN_SESSION, explained, literal
 from pages.common.state import Workspace
+from robust_core.columns.encodings import Category, Encoding
 from robust_core.diagnosis import Diagnosis
 from robust_core.diagnosis.description import event
-from robust_core.diagnosis.encodings import Category, Encoding
 from robust_core.diagnosis.partial import typical_numbers
 from robust_core.tables import Table
 from robust_core.wording import listed, shown, to_within

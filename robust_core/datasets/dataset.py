@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Self
 
+from robust_core.columns.profile import profiles
 from robust_core.datasets.generator import Sample
-from robust_core.diagnosis.columns.profile import profiles
 from robust_core.tables import Table, as_table
 
 

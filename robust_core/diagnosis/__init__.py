@@ -1,8 +1,7 @@
 """From a table to the rows that are wrong, the cells at fault, and the fit without them."""
 
-from robust_core.diagnosis.building import build_design
-from robust_core.diagnosis.choices import Choices
-from robust_core.diagnosis.columns import (
+from robust_core.audit.decisions import Decision
+from robust_core.columns import (
     Columns,
     guess_columns,
     guess_groups,
@@ -11,7 +10,8 @@ from robust_core.diagnosis.columns import (
     usable_features,
     usable_responses,
 )
-from robust_core.diagnosis.decisions import Decision
+from robust_core.diagnosis.building import build_design
+from robust_core.diagnosis.choices import Choices
 from robust_core.diagnosis.design import Design
 from robust_core.diagnosis.prediction import Prediction
 from robust_core.diagnosis.repairs.blame import Repair

@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 
 from robust_core.arrays import Array, Mask
+from robust_core.audit.decisions import Decision, Edits
 from robust_core.automatic.candidate import SPARE_ROWS
 from robust_core.automatic.families import MOST
 from robust_core.automatic.transforms import Log
-from robust_core.diagnosis.blanks import filled
-from robust_core.diagnosis.choices import Choices, find_columns
-from robust_core.diagnosis.columns import (
+from robust_core.columns import (
     find_column,
     guess_columns,
     guess_groups,
@@ -19,9 +18,8 @@ from robust_core.diagnosis.columns import (
     unused_columns,
     varies,
 )
-from robust_core.diagnosis.decisions import Decision, Edits
-from robust_core.diagnosis.design import Design
-from robust_core.diagnosis.encodings import (
+from robust_core.columns.blanks import filled
+from robust_core.columns.encodings import (
     Category,
     Encoding,
     Number,
@@ -30,6 +28,8 @@ from robust_core.diagnosis.encodings import (
     encoding_for,
     holds_numbers,
 )
+from robust_core.diagnosis.choices import Choices, find_columns
+from robust_core.diagnosis.design import Design
 from robust_core.errors import InputError
 from robust_core.limits import MAX_CELLS, MAX_FEATURES, MAX_LEVELS, MAX_ROWS, check_limit
 from robust_core.tables import Table, as_table

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import pandas as pd
 
 from robust_core.automatic.families import FAMILIES
-from robust_core.diagnosis.columns import find_column
+from robust_core.columns import find_column
 from robust_core.errors import InputError
 from robust_core.wording import listed
 

@@ -9,9 +9,9 @@ from robust_core.automatic.families.bounded import Bounded
 from robust_core.automatic.families.discrete import Binary, Count
 from robust_core.automatic.kernel import Kernel
 from robust_core.automatic.terms import Product, Season, Term
+from robust_core.columns.encodings import Category, Date, Outcome
 from robust_core.diagnosis.assessment import Assessment
 from robust_core.diagnosis.design import Design
-from robust_core.diagnosis.encodings import Category, Date, Outcome
 from robust_core.wording import about, counted, listed, shown, some_of
 
 ROUNDING = 1e-7  # of the response's spread: an exact fit's smaller effects are arithmetic

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from robust_core.arrays import Array, Indices, Mask
+from robust_core.audit.decisions import Edits, row_ids
 from robust_core.automatic.data import RESPONSE, Structure
 from robust_core.automatic.transforms import Log
+from robust_core.columns import guess_label
+from robust_core.columns.encodings import Category, Date, Encoding, Number
 from robust_core.diagnosis.choices import Choices
-from robust_core.diagnosis.columns import guess_label
-from robust_core.diagnosis.decisions import Edits, row_ids
-from robust_core.diagnosis.encodings import Category, Date, Encoding, Number
 from robust_core.tables import Table
 from robust_core.wording import some_of
 

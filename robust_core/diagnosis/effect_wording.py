@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from robust_core.columns.encodings import Category, Date, Encoding, Number
 from robust_core.diagnosis.description import event
 from robust_core.diagnosis.design import Design
-from robust_core.diagnosis.encodings import Category, Date, Encoding, Number
 from robust_core.wording import about, shown, to_within
 
 _CALENDAR = {"year": 365.25, "week": 7.0, "day": 1.0, "hour": 1 / 24, "second": 1 / 86_400}

@@ -10,10 +10,10 @@ from scipy.special import chdtri, stdtr
 from robust_core.arrays import Array, Indices
 from robust_core.automatic.sample import evenly_along
 from robust_core.automatic.terms import Levels
+from robust_core.columns.encodings import Category, Number
 from robust_core.diagnosis.assessment import Assessment
 from robust_core.diagnosis.description import ROUNDING, bending, seasons, telling_pairs
 from robust_core.diagnosis.effect_wording import Effect, Wording
-from robust_core.diagnosis.encodings import Category, Number
 from robust_core.errors import InputError
 from robust_core.wording import about, shown
 

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from robust_core.arrays import Indices
+from robust_core.audit.decisions import Decision, row_ids
+from robust_core.columns.encodings import Number, as_floats
 from robust_core.diagnosis.assessment import Assessment
 from robust_core.diagnosis.building import unusable_cells
-from robust_core.diagnosis.decisions import Decision, row_ids
 from robust_core.diagnosis.design import Design
-from robust_core.diagnosis.encodings import Number, as_floats
 from robust_core.diagnosis.repairs.blame import Blame, Repair
 from robust_core.diagnosis.repairs.suspects import FITS_WITHIN
 from robust_core.wording import listed, quoted, shown

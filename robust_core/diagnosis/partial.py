@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from robust_core.arrays import Array
+from robust_core.columns.encodings import Category
 from robust_core.diagnosis.design import Design, Numbers
-from robust_core.diagnosis.encodings import Category
 
 
 def partial_residuals(design: Design, predict: Callable[[Numbers], Array], feature: str) -> Array:

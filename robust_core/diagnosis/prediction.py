@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from robust_core.arrays import Array
+from robust_core.columns import find_column
+from robust_core.columns.encodings import Category, Date, Encoding
 from robust_core.diagnosis.assessment import Assessment
-from robust_core.diagnosis.columns import find_column
-from robust_core.diagnosis.encodings import Category, Date, Encoding
 from robust_core.errors import InputError
 from robust_core.wording import named
 

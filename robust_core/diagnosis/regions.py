@@ -14,9 +14,9 @@ from scipy.special import xlogy
 from scipy.stats import hypergeom
 
 from robust_core.arrays import Array, Indices, Mask
-from robust_core.diagnosis.columns import is_category, is_time
+from robust_core.columns import is_category, is_time
+from robust_core.columns.encodings import Category, Encoding, Number, encoding_for
 from robust_core.diagnosis.design import Design
-from robust_core.diagnosis.encodings import Category, Encoding, Number, encoding_for
 from robust_core.wording import counted, shown
 
 _FALSE_FINDING = 0.02  # roughly the chance that rows flagged at random give any region

@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
+from robust_core.audit.decisions import Decision, change_log, positions_of, row_ids
 from robust_core.diagnosis.assessment import Assessment
 from robust_core.diagnosis.building import build_design
 from robust_core.diagnosis.choices import Choices
-from robust_core.diagnosis.decisions import Decision, change_log, positions_of, row_ids
 from robust_core.diagnosis.description import choices_in_words, describe
 from robust_core.diagnosis.design import Design
 from robust_core.diagnosis.effects import effect_table

@@ -8,8 +8,8 @@ from robust_core.arrays import Array, Mask, Standardiser
 from robust_core.automatic.families import written_step
 from robust_core.automatic.ridge import gram, inverse
 from robust_core.automatic.transforms import Log, Transform, has_logarithm, is_skewed
+from robust_core.columns.encodings import Number
 from robust_core.diagnosis.design import Design
-from robust_core.diagnosis.encodings import Number
 from robust_core.diagnosis.repairs.slips import is_placeholder
 
 # A value is wild when it is this many times as far from the median as any of the other values.

@@ -14,10 +14,10 @@ import pandas as pd
 from rapidfuzz.distance import OSA, Postfix, Prefix
 
 from robust_core.arrays import Array, Indices
+from robust_core.audit.decisions import Decision, row_ids
+from robust_core.columns.encodings import Category, Encoding
 from robust_core.diagnosis.assessment import Assessment
-from robust_core.diagnosis.decisions import Decision, row_ids
 from robust_core.diagnosis.design import Design
-from robust_core.diagnosis.encodings import Category, Encoding
 from robust_core.diagnosis.repairs.blame import CONFIDENT, Blame, Repair
 from robust_core.diagnosis.repairs.suspects import FITS_WITHIN, log_noise
 from robust_core.errors import InputError

@@ -5,8 +5,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from robust_core.audit.decisions import positions_of
 from robust_core.diagnosis import Diagnosis
-from robust_core.diagnosis.decisions import positions_of
 from robust_core.tables import Table
 from robust_core.tables.editing import corrected_cells
 from robust_core.tables.layout.names import distinct_names

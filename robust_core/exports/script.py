@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from robust_core.audit.decisions import positions_of
+from robust_core.columns import find_column
 from robust_core.diagnosis import Diagnosis
-from robust_core.diagnosis.columns import find_column
-from robust_core.diagnosis.decisions import positions_of
 from robust_core.errors import InputError
 from robust_core.exports.summary import plain_value
 from robust_core.exports.texts import as_texts

@@ -1,8 +1,8 @@
 """The words under a diagnosis's charts and tables, as plain text that may hold users' names."""
 
+from robust_core.columns.encodings import Category
 from robust_core.diagnosis import Diagnosis
 from robust_core.diagnosis.description import event
-from robust_core.diagnosis.encodings import Category
 from robust_core.figures.partial_view import MOST_LEVELS_ALONG, PartialView
 from robust_core.figures.slices import drawable
 from robust_core.wording import counted, quoted, some_of

@@ -7,8 +7,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from robust_core.arrays import Mask
+from robust_core.columns.encodings import Category, Outcome
 from robust_core.diagnosis import Diagnosis
-from robust_core.diagnosis.encodings import Category, Outcome
 from robust_core.figures import theme
 from robust_core.figures.captions import classical_name
 from robust_core.figures.diagnosis_rows import add_framed_rows

@@ -12,8 +12,8 @@ import plotly.graph_objects as go
 from scipy.special import ndtr, ndtri
 
 from robust_core.arrays import Array, Indices
+from robust_core.columns.encodings import Number
 from robust_core.diagnosis import Diagnosis
-from robust_core.diagnosis.encodings import Number
 from robust_core.figures import theme
 from robust_core.figures.diagnosis_rows import add_framed_rows, add_judged_rows
 from robust_core.figures.rows import Markers, thin

@@ -6,8 +6,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from robust_core.arrays import Array, Mask
+from robust_core.columns.encodings import Encoding
 from robust_core.diagnosis import Diagnosis
-from robust_core.diagnosis.encodings import Encoding
 from robust_core.figures import theme
 from robust_core.figures.rows import Markers, add_rows
 from robust_core.figures.slices import axis, near, shown, span

@@ -7,8 +7,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from robust_core.arrays import Array
+from robust_core.columns.encodings import Category, Number
 from robust_core.diagnosis import Diagnosis
-from robust_core.diagnosis.encodings import Category, Number
 from robust_core.figures import theme
 from robust_core.figures.captions import classical_name, multiplied
 from robust_core.figures.slices import log_ticks

@@ -7,8 +7,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from robust_core.arrays import Array, Mask
+from robust_core.columns.encodings import Category
 from robust_core.diagnosis import Design
-from robust_core.diagnosis.encodings import Category
 from robust_core.figures import theme
 from robust_core.figures.panels import REGULAR_ROWS_IN_ALL, side_by_side
 from robust_core.figures.rows import Markers, thin

@@ -9,11 +9,11 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from robust_core.arrays import Array, Mask
+from robust_core.columns.encodings import Category
 from robust_core.comparison import Fitted
 from robust_core.datasets import Sample
 from robust_core.diagnosis import Design
 from robust_core.diagnosis.design import Numbers
-from robust_core.diagnosis.encodings import Category
 from robust_core.diagnosis.partial import partial_residuals
 from robust_core.figures import theme
 from robust_core.figures.moving import OTHER_LINES, STYLES

@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 
 from robust_core.arrays import Array, Mask
+from robust_core.columns import find_column
+from robust_core.columns.encodings import Category, Encoding
 from robust_core.diagnosis import Diagnosis
-from robust_core.diagnosis.columns import find_column
 from robust_core.diagnosis.design import Numbers
-from robust_core.diagnosis.encodings import Category, Encoding
 from robust_core.diagnosis.partial import typical_numbers
 from robust_core.errors import InputError
 from robust_core.figures import theme

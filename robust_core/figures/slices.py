@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from robust_core.arrays import Array, Mask
+from robust_core.columns.encodings import Category, Encoding, Number
 from robust_core.diagnosis import Design
 from robust_core.diagnosis.design import Numbers
-from robust_core.diagnosis.encodings import Category, Encoding, Number
 from robust_core.diagnosis.partial import typical_numbers
 from robust_core.figures import theme
 

@@ -9,7 +9,7 @@ import statsmodels.formula.api as smf
 from benchmarks.repairs import faulty_table
 from benchmarks.table_families import KINDS, SLOPE
 from robust_core import InputError, diagnose
-from robust_core.diagnosis.blanks import filled
+from robust_core.columns.blanks import filled
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from robust_core.arrays import Indices
+from robust_core.audit.decisions import Decision, row_ids
 from robust_core.diagnosis.assessment import Assessment
-from robust_core.diagnosis.decisions import Decision, row_ids
 from robust_core.diagnosis.repairs.explanations import Fault, Kind, explain, trading_partners
 from robust_core.diagnosis.repairs.suspects import Suspects
 from robust_core.diagnosis.repairs.weighing import Weighed, weigh

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from robust_core.arrays import Array, Indices
-from robust_core.diagnosis.encodings import Category
+from robust_core.columns.encodings import Category
 from robust_core.diagnosis.repairs.profiles import log_cauchy
 from robust_core.diagnosis.repairs.slips import LOG_EXTRA_DECIMAL, is_placeholder, slips
 from robust_core.diagnosis.repairs.suspects import FITS_WITHIN, Suspects, log_noise

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import logsumexp, ndtri
 
 from robust_core.arrays import Array, Indices, Mask, robust_spread
-from robust_core.diagnosis.encodings import Number
+from robust_core.columns.encodings import Number
 
 _MOST_DECIMALS = 6  # a column with more was computed, not typed
 _ON_GRID = 0.95  # the share of cells that a number of decimals must account for

@@ -9,8 +9,8 @@ from scipy.special import betaln
 from robust_core.arrays import Array, Indices
 from robust_core.automatic.sample import evenly_along
 from robust_core.automatic.terms import Term
+from robust_core.columns.encodings import Category, Number, holds_numbers
 from robust_core.diagnosis.assessment import Assessment
-from robust_core.diagnosis.encodings import Category, Number, holds_numbers
 from robust_core.diagnosis.repairs.profiles import Dependence, Profile
 
 Changes = Mapping[str, Array]  # new numbers for some columns

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from robust_core.diagnosis.columns import name_words
+from robust_core.columns import name_words
 
 # Each unit's name, and its other spellings in a column's name.
 _SPELLINGS = {

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from robust_core.diagnosis.decisions import Edits
+from robust_core.audit.decisions import Edits
 from robust_core.exports.own_file.refusal import refusal
 from robust_core.tables import Table
 from robust_core.tables.editing import corrected_cells

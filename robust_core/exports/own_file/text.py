@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from rapidfuzz.distance import Postfix, Prefix
 
 from robust_core.arrays import Indices
-from robust_core.diagnosis.decisions import Edits
+from robust_core.audit.decisions import Edits
 from robust_core.exports.formulas import inert
 from robust_core.exports.own_file.records import LOST_CELL, replace_cells
 from robust_core.exports.own_file.refusal import refusal

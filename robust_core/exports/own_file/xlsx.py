@@ -14,7 +14,7 @@ from openpyxl.styles import PatternFill
 from openpyxl.worksheet.worksheet import Worksheet
 from pandas.api.types import infer_dtype
 
-from robust_core.diagnosis.decisions import Edits
+from robust_core.audit.decisions import Edits
 from robust_core.exports.excel_numbers import EXCEL_DIGITS
 from robust_core.exports.own_file.records import replace_cells
 from robust_core.exports.own_file.refusal import refusal

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from robust_core.arrays import Array
-from robust_core.diagnosis.columns.profile import Profile, correlation, ranks
+from robust_core.columns.profile import Profile, correlation, ranks
 
 _ROWS = 500
 _FEWEST_VALUES = 10

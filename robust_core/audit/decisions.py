@@ -9,8 +9,8 @@ import pandas as pd
 from pandas.api.types import is_integer
 
 from robust_core.arrays import Indices, Mask
-from robust_core.diagnosis.columns import find_column
-from robust_core.diagnosis.encodings import Date, as_floats, as_text, holds_dates, holds_numbers
+from robust_core.columns import find_column
+from robust_core.columns.encodings import Date, as_floats, as_text, holds_dates, holds_numbers
 from robust_core.errors import InputError
 from robust_core.tables import Table
 from robust_core.tables.editing import with_values

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from robust_core.diagnosis.columns.names import Hint
-from robust_core.diagnosis.columns.profile import (
+from robust_core.columns.names import Hint
+from robust_core.columns.profile import (
     FEW_LEVELS,
     Profile,
     correlation,

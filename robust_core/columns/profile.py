@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from robust_core.arrays import Array, Indices
-from robust_core.diagnosis.columns.names import Hint, name_hint
-from robust_core.diagnosis.encodings import as_floats, holds_dates, holds_numbers
+from robust_core.columns.encodings import as_floats, holds_dates, holds_numbers
+from robust_core.columns.names import Hint, name_hint
 from robust_core.limits import MAX_LEVELS
 
 FEW_LEVELS = 12

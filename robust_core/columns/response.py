@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from robust_core.diagnosis.columns.names import Hint, called_response
-from robust_core.diagnosis.columns.profile import FEW_LEVELS, Profile, profiles
+from robust_core.columns.names import Hint, called_response
+from robust_core.columns.profile import FEW_LEVELS, Profile, profiles
 from robust_core.errors import InputError
 from robust_core.tables import Table, as_table
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from robust_core.diagnosis.columns.names import find_column, twins
-from robust_core.diagnosis.columns.profile import Profile, correlation, is_time, profiles, ranks
-from robust_core.diagnosis.columns.response import guess_response
-from robust_core.diagnosis.columns.restatement import restates
+from robust_core.columns.names import find_column, twins
+from robust_core.columns.profile import Profile, correlation, is_time, profiles, ranks
+from robust_core.columns.response import guess_response
+from robust_core.columns.restatement import restates
 from robust_core.limits import MAX_LEVELS
 from robust_core.tables import Table, as_table
 from robust_core.wording import named
