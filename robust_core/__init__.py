@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from robust_core.checking import Rule, check
     from robust_core.datasets import generate, load_example
     from robust_core.diagnosis import Decision, diagnose
     from robust_core.errors import InputError
@@ -18,7 +19,9 @@ __all__ = [
     "InputError",
     "KernelGMRegressor",
     "RobustRegressor",
+    "Rule",
     "VariationalRegressor",
+    "check",
     "diagnose",
     "generate",
     "kernel_leverage",
@@ -32,7 +35,9 @@ _HOMES = {
     "InputError": "errors",
     "KernelGMRegressor": "estimators.gm",
     "RobustRegressor": "estimators.robust",
+    "Rule": "checking",
     "VariationalRegressor": "estimators.variational",
+    "check": "checking",
     "diagnose": "diagnosis",
     "generate": "datasets",
     "kernel_leverage": "leverage",

@@ -28,10 +28,11 @@ def robust_spread(values: Array, axis: int = 0) -> Array:
     Where over half the values tie, as in an indicator column, the MAD is 0. The median
     distance of the other values from the tie takes its place, which one wild cell cannot inflate.
     """
-    return np.apply_along_axis(lambda column: _centre_and_spread(column)[1], axis, values)
+    return np.apply_along_axis(lambda column: centre_and_spread(column)[1], axis, values)
 
 
-def _centre_and_spread(values: Array) -> tuple[float, float]:
+def centre_and_spread(values: Array) -> tuple[float, float]:
+    """The median and the `robust_spread` of a vector."""
     centre = median(values)
     distance = np.abs(values - centre)
     if mad := median(distance):
@@ -57,7 +58,7 @@ class Standardiser:
 
     @classmethod
     def fit(cls, X: Array) -> Self:
-        centre, spread = np.apply_along_axis(_centre_and_spread, 0, X)
+        centre, spread = np.apply_along_axis(centre_and_spread, 0, X)
         return cls(centre, np.where(spread > 0, spread, 1.0))
 
     def transform(self, X: Array) -> Array:

@@ -70,8 +70,11 @@ class Edits:
             if decision.action == "correct":
                 column = find_column(frame, decision.column)
                 table.check_settled(column)
-                typed.setdefault(column, {})[row] = table.read_typed(column, decision.value)
-        values = {column: _checked(column, frame[column], new) for column, new in typed.items()}
+                typed.setdefault(column, {})[row] = decision.value
+        values = {
+            column: dict(zip(new, typed_values(table, column, new.values()), strict=True))
+            for column, new in typed.items()
+        }
         for column, new in values.items():
             frame[column] = _corrected(frame[column], new)
         return cls(frame, actions, values)
@@ -104,9 +107,10 @@ def positions_of(frame: pd.DataFrame, ids: Iterable[Hashable]) -> Indices:
     return positions
 
 
-def _checked(column: str, cells: pd.Series, new: dict[int, Any]) -> dict[int, Any]:
-    """The new values as the column's numbers, dates or text."""
-    given = pd.Series(list(new.values()), dtype=object).replace("", None)
+def typed_values(table: Table, column: str, typed: Iterable[Any]) -> list[Any]:
+    """What the user gave, as the column's numbers, dates or text; None is a blank."""
+    cells, read = table.frame[column], [table.read_typed(column, value) for value in typed]
+    given = pd.Series(read, dtype=object).replace("", None)
     if holds_numbers(cells):
         values, kind = pd.Series(as_floats(given), dtype=object), "number"
         # A float would lose the last digits of a long ID, and how the user spelt a code.
@@ -120,7 +124,7 @@ def _checked(column: str, cells: pd.Series, new: dict[int, Any]) -> dict[int, An
         values, kind = given.astype("string"), "text"
     if (unread := values.isna() & given.notna()).any():
         raise InputError(f"“{column}” needs a {kind}, and {given[unread].iloc[0]!r} is not one.")
-    return {at: None if pd.isna(value) else value for at, value in zip(new, values, strict=True)}
+    return [None if pd.isna(value) else value for value in values]
 
 
 def _corrected(cells: pd.Series, values: dict[int, Any]) -> pd.Series:

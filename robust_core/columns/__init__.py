@@ -8,13 +8,14 @@ from robust_core.columns.guess import (
     unused_columns,
     usable_features,
 )
-from robust_core.columns.names import find_column, name_words
+from robust_core.columns.names import find_column, find_columns, name_words
 from robust_core.columns.profile import is_binary, is_category, is_time, varies
 from robust_core.columns.response import usable_responses
 
 __all__ = [
     "Columns",
     "find_column",
+    "find_columns",
     "guess_columns",
     "guess_groups",
     "guess_label",

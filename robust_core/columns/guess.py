@@ -53,7 +53,7 @@ def guess_columns(table: Table | pd.DataFrame, response: Hashable | None = None)
     return Columns(chosen, features, _label(columns, chosen, features))
 
 
-def guess_label(frame: pd.DataFrame, response: str, features: list[str]) -> str | None:
+def guess_label(frame: pd.DataFrame, response: str = "", features: Sequence[str] = ()) -> str | None:
     """The column that best tells rows apart: a name, an identifier, or failing those a time."""
     return _label(profiles(frame), response, features)
 
@@ -132,7 +132,7 @@ def _follows_row_order(response: Profile) -> bool:
     return bool(trend > _TREND or trend * np.sqrt(len(rows)) > _TREND_IN_ERRORS)
 
 
-def _label(columns: dict[str, Profile], response: str, features: list[str]) -> str | None:
+def _label(columns: dict[str, Profile], response: str, features: Sequence[str]) -> str | None:
     others = [column for name, column in columns.items() if name != response]
     unused = [column for column in others if column.name not in features]
     unused.sort(key=lambda column: column.is_counter)  # which says no more than a row number

@@ -1,7 +1,7 @@
 """Find a column by its name, and read what a name says about the column."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from difflib import get_close_matches
 from enum import Enum, auto
 
@@ -69,6 +69,11 @@ def find_column(frame: pd.DataFrame, name: Hashable) -> str:
     raise InputError(
         f"There is no column “{wanted}”. The table has {named(columns) or 'no columns'}."
     )
+
+
+def find_columns(frame: pd.DataFrame, names: Iterable[Hashable] | Hashable) -> tuple[str, ...]:
+    several = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    return tuple(dict.fromkeys(find_column(frame, name) for name in several if name is not False))
 
 
 def name_words(name: str) -> list[str]:

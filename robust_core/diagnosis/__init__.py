@@ -1,5 +1,6 @@
 """From a table to the rows that are wrong, the cells at fault, and the fit without them."""
 
+from robust_core.audit.blame import Repair
 from robust_core.audit.decisions import Decision
 from robust_core.columns import (
     Columns,
@@ -14,7 +15,6 @@ from robust_core.diagnosis.building import build_design
 from robust_core.diagnosis.choices import Choices
 from robust_core.diagnosis.design import Design
 from robust_core.diagnosis.prediction import Prediction
-from robust_core.diagnosis.repairs.blame import Repair
 from robust_core.diagnosis.result import Diagnosis, diagnose
 from robust_core.diagnosis.rows import KINDS
 

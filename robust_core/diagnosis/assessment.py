@@ -58,10 +58,6 @@ class Assessment:
         model.fit(design.stacked(design.numbers), design.numbers[design.response], **rows)
         return cls._automatic(design.settled(model.structure_, model.estimate_.logs), model)
 
-    def readmitting(self, rows: Mask) -> Self:
-        """For the automatic fit: the same model, in which these held-out rows have a say."""
-        return self._automatic(self.design, self.model.readmitting(rows))
-
     @classmethod
     def _automatic(cls, design: Design, model: RobustRegressor) -> Self:
         return cls(
@@ -131,14 +127,6 @@ class Assessment:
     @cached_property
     def residuals(self) -> Array:
         return self.design.y.to_numpy() - self.fitted
-
-    @cached_property
-    def imputed_sd(self) -> Array:
-        """For each row, how far the fit may be off for the cells that are filled in."""
-        design, variance = self.design, np.zeros(len(self.fitted))
-        for name, unknown in design.imputed.items():
-            variance += unknown * self.model.importance_[design.features.index(name)]
-        return np.sqrt(variance)
 
     def predict(self, numbers: Numbers) -> Array:
         design = self.design

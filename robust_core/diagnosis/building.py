@@ -12,6 +12,7 @@ from robust_core.automatic.families import MOST
 from robust_core.automatic.transforms import Log
 from robust_core.columns import (
     find_column,
+    find_columns,
     guess_columns,
     guess_groups,
     is_binary,
@@ -28,7 +29,7 @@ from robust_core.columns.encodings import (
     encoding_for,
     holds_numbers,
 )
-from robust_core.diagnosis.choices import Choices, find_columns
+from robust_core.diagnosis.choices import Choices
 from robust_core.diagnosis.design import Design
 from robust_core.errors import InputError
 from robust_core.limits import MAX_CELLS, MAX_FEATURES, MAX_LEVELS, MAX_ROWS, check_limit

@@ -1,12 +1,11 @@
 """The choices that make a model, each of which the user can make or leave to the fit."""
 
-from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
 from robust_core.automatic.families import FAMILIES
-from robust_core.columns import find_column
+from robust_core.columns import find_column, find_columns
 from robust_core.errors import InputError
 from robust_core.wording import listed
 
@@ -45,11 +44,6 @@ class Choices(NamedTuple):
         """The columns that have to be in the model, whichever features were named."""
         paired = (name for pair in self.interactions or () for name in pair)
         return [*(self.groups or ()), *paired, *([self.exposure] if self.exposure else [])]
-
-
-def find_columns(frame: pd.DataFrame, names: Iterable[Hashable] | Hashable) -> tuple[str, ...]:
-    several = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-    return tuple(dict.fromkeys(find_column(frame, name) for name in several if name is not False))
 
 
 def _is_auto(value: Any, frame: pd.DataFrame) -> bool:

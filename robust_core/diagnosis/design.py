@@ -9,14 +9,16 @@ import numpy as np
 import pandas as pd
 
 from robust_core.arrays import Array, Indices, Mask
-from robust_core.audit.decisions import Edits, row_ids
+from robust_core.audit.decisions import Edits
+from robust_core.audit.result import name_rows
 from robust_core.automatic.data import RESPONSE, Structure
 from robust_core.automatic.transforms import Log
 from robust_core.columns import guess_label
 from robust_core.columns.encodings import Category, Date, Encoding, Number
 from robust_core.diagnosis.choices import Choices
+from robust_core.errors import InputError
 from robust_core.tables import Table
-from robust_core.wording import some_of
+from robust_core.wording import named, some_of
 
 _MOST_NAMED = 12
 
@@ -152,6 +154,22 @@ class Design:
         )
         return replace(self, target=target, encodings=columns, choices=choices)
 
+    def respelt(self, misspellings: Mapping[tuple[str, str], str]) -> Self:
+        """With each of a column's misspelt levels read as the one that it stands for."""
+        encodings, numbers = dict(self.encodings), dict(self.numbers)
+        for (name, wrong), right in misspellings.items():
+            old = encodings[name]
+            assert isinstance(old, Category)
+            levels = tuple(level for level in old.levels if level != wrong)
+            encodings[name] = replace(old, levels=levels, misspelt={**old.misspelt, wrong: right})
+            numbers[name] = encodings[name].numbers(pd.Series(old.levels))[numbers[name].astype(int)]
+        if all(isinstance(each, Category) and len(each.levels) < 2 for each in encodings.values()):
+            raise InputError(
+                f"No feature varies: {named(self.features)} has the same value on every row, "
+                f"apart from {named([level for _, level in misspellings])}, which looks misspelt."
+            )
+        return replace(self, encodings=encodings, numbers=numbers) if misspellings else self
+
     @cached_property
     def label(self) -> str | None:
         """The column that names the rows, if there is one."""
@@ -160,12 +178,7 @@ class Design:
     @cached_property
     def all_row_names(self) -> pd.Series:
         """Every row's label and number in the file, indexed by row id."""
-        frame = self.table.frame
-        names = "row " + pd.Series(self.table.file_rows).astype("string")
-        if self.label is not None:
-            labels = frame[self.label].reset_index(drop=True).convert_dtypes().astype("string")
-            names = (labels + " (" + names + ")").fillna(names)
-        return names.set_axis(row_ids(frame))
+        return name_rows(self.table, self.label)
 
     @cached_property
     def row_names(self) -> pd.Series:

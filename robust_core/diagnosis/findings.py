@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from robust_core.arrays import Indices, Mask, robust_spread
+from robust_core.audit.blame import Blame
 from robust_core.automatic.sample import evenly_along
 from robust_core.diagnosis.assessment import Assessment
 from robust_core.diagnosis.regions import crowded_regions
-from robust_core.diagnosis.repairs.blame import Blame
 from robust_core.estimators.robust import RobustRegressor
 from robust_core.wording import about
 
@@ -59,10 +59,9 @@ def find_patterns(assessment: Assessment, blames: dict[int, Blame]) -> Patterns:
     group = np.zeros(len(flagged), np.intp)
     members: dict[int, Blame] = {}
     for rows, shared, _ in lines + places:
-        # A fault that most of them share is their story. Any other repair among them is chance.
-        commonest = Counter(causes[rows & repaired]).most_common(1)
         rows = rows & flagged & (group == 0)
-        if rows.sum() >= _SMALLEST_GROUP and not (commonest and commonest[0][1] > rows.sum() / 2):
+        # Where most of them have a repair, that is their story. Otherwise any repair is chance.
+        if rows.sum() >= _SMALLEST_GROUP and repaired[rows].mean() <= 0.5:
             group[rows], causes[rows] = group.max() + 1, None
             blame = Blame(f"One of a group of {rows.sum():,} rows {shared}")
             members |= dict.fromkeys(design.positions[rows].tolist(), blame)

@@ -7,7 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from robust_core.audit.decisions import Decision, change_log, positions_of, row_ids
+from robust_core.audit.blame import Blame
+from robust_core.audit.decisions import Decision, Edits
+from robust_core.audit.result import Audit
 from robust_core.diagnosis.assessment import Assessment
 from robust_core.diagnosis.building import build_design
 from robust_core.diagnosis.choices import Choices
@@ -20,13 +22,11 @@ from robust_core.diagnosis.investigation import investigate
 from robust_core.diagnosis.line import Line
 from robust_core.diagnosis.monitoring import Monitoring, monitor
 from robust_core.diagnosis.prediction import Prediction, predict_typed
-from robust_core.diagnosis.repairs.blame import Blame, Repair
 from robust_core.diagnosis.rows import row_table
 from robust_core.diagnosis.summary import coefficient_table, fit_notes, verdict
 from robust_core.errors import InputError
 from robust_core.estimators.robust import RobustRegressor
 from robust_core.tables import Table, as_table
-from robust_core.tables.editing import corrected_frame
 
 
 def diagnose(
@@ -88,17 +88,16 @@ def diagnose(
         design = build_design(table, response, features, choices.log or (), decisions)
     assessment, blames = investigate(design, chosen, false_alarm)
     patterns = find_patterns(assessment, blames)
-    blames = blames | patterns.blames | blame_gaps(assessment)
+    blames = blames | patterns.blames | blame_gaps(assessment.design, blames)
     return Diagnosis(assessment, blames, patterns, kernel, false_alarm, decisions, estimator)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Diagnosis:
+class Diagnosis(Audit):
     """What `diagnose` found. docs/diagnosing.md explains each part.
 
     Attributes:
         assessment: The fit's view of the usable rows, on the scale that was fitted.
-        blames: Why rows are flagged or left out, by their position in the table.
         patterns: What the flagged rows have in common.
         kernel, false_alarm, decisions, estimator: The settings that were asked for.
     """
@@ -111,9 +110,6 @@ class Diagnosis:
     decisions: tuple[Decision, ...]
     estimator: Any
 
-    def __repr__(self) -> str:
-        return f"<Diagnosis: {self.verdict}>"
-
     @property
     def design(self) -> Design:
         return self.assessment.design
@@ -125,8 +121,15 @@ class Diagnosis:
 
     @property
     def table(self) -> Table:
-        """The table as it was given, with no correction made."""
         return self.design.table
+
+    @property
+    def edits(self) -> Edits:
+        return self.design.edits
+
+    @property
+    def quantities(self) -> dict[str, bool]:
+        return dict.fromkeys(self.features, False) | {self.response: True}
 
     @property
     def response(self) -> str:
@@ -169,17 +172,14 @@ class Diagnosis:
 
     @property
     def row_names(self) -> pd.Series:
-        """Each row's label and number in the file, in the order of `rows` and indexed by row id."""
         return self.design.all_row_names
 
     @cached_property
     def rows(self) -> pd.DataFrame:
-        """One line for each row of the table, under the table's index."""
         return row_table(self.assessment, self.blames, self.patterns.group)
 
     @cached_property
     def verdict(self) -> str:
-        """The result in one sentence."""
         return verdict(self.assessment, self.blames, self.patterns.group)
 
     @property
@@ -218,28 +218,3 @@ class Diagnosis:
     def predict(self, values: Mapping[Any, Any], level: float = 0.95) -> Prediction:
         """The response at one value of each feature, given as it would be written in the table."""
         return predict_typed(self.assessment, values, level)
-
-    def repairs(self, row: Hashable) -> tuple[Repair, ...]:
-        """The repairs that could mend this row, the likeliest first, even if none is sure."""
-        blame = self.blames.get(positions_of(self.table.frame, [row])[0])
-        return blame.repairs if blame else ()
-
-    def suggested(self, rows: Iterable[Hashable] | None = None) -> tuple[Decision, ...]:
-        """The decisions that accept the suggestions for these rows, or for all."""
-        chosen = sorted(self.blames) if rows is None else positions_of(self.table.frame, rows)
-        blames = (self.blames[position] for position in chosen if position in self.blames)
-        return tuple(dict.fromkeys(decision for blame in blames for decision in blame.accepted))
-
-    def exclude_flagged(self) -> tuple[Decision, ...]:
-        """The decisions that exclude every flagged row."""
-        flagged = row_ids(self.table.frame)[self.rows["outlier"].to_numpy()]
-        return tuple(Decision(row, "exclude") for row in flagged.tolist())
-
-    def changes(self) -> pd.DataFrame:
-        """The log: a line for each cell corrected, and for each row kept or excluded."""
-        return change_log(self.table, self.design.edits, self.row_names)
-
-    def cleaned(self) -> pd.DataFrame:
-        """The table with the corrections made, and without the excluded rows."""
-        edits = self.design.edits
-        return corrected_frame(self.table, edits.values)[~edits.excluded]

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from robust_core.arrays import Indices
+from robust_core.audit.blame import Blame
+from robust_core.audit.result import blame_columns
 from robust_core.diagnosis.assessment import Assessment
-from robust_core.diagnosis.repairs.blame import Blame
 from robust_core.wording import off_by, some_of
 
 # In the order of 2 × remote + flagged.
@@ -27,12 +28,7 @@ def row_table(assessment: Assessment, blames: dict[int, Blame], group: Indices) 
     fitted = design.target.from_scale(assessment.fitted)
     residual = design.numbers[design.response] - fitted
     kind = in_place(2 * assessment.remote + assessment.outlier, KINDS.index("left out"))
-    column, suggestion = np.full((2, len(frame)), None)
     reason = in_place(_plain_reasons(assessment, residual, blames), "", object)
-    for position, blame in blames.items():
-        column[position], reason[position] = blame.column, blame.reason
-        if blame.accepted:
-            suggestion[position] = blame.accepted[0].value
     columns = {
         "fitted": in_place(fitted, np.nan),
         "residual": in_place(residual, np.nan),
@@ -42,9 +38,7 @@ def row_table(assessment: Assessment, blames: dict[int, Blame], group: Indices) 
         "outlier": in_place(assessment.outlier, False),
         "doubtful": in_place(assessment.doubtful, False),
         "kind": pd.Series(KINDS).array.take(kind),
-        "suspect_column": pd.Series(column, dtype=object),
-        "suggestion": pd.Series(suggestion, dtype=object),
-        "reason": reason,
+        **blame_columns(blames, reason),
         "decision": design.edits.actions,
         "group": pd.Series(in_place(group, 0), dtype=object).where(in_place(group, 0) > 0, None),
     }

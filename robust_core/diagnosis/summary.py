@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from robust_core.arrays import Array, Indices
+from robust_core.audit.blame import Blame
 from robust_core.columns.encodings import Category
 from robust_core.diagnosis.assessment import Assessment
 from robust_core.diagnosis.description import shape_of
 from robust_core.diagnosis.line import Line
-from robust_core.diagnosis.repairs.blame import Blame
 from robust_core.wording import about, counted, listed, some_of
 
 _ESTIMATES = ["coefficient", "std_error", "lower", "upper", "p_value"]

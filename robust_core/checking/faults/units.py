@@ -63,8 +63,10 @@ _PAIRS = (
 )
 
 # A mix-up's share of a column's faults, when the name gives the right unit, only what is
-# measured, nothing, or some other unit.
-_UNIT_NAMED, _QUANTITY_NAMED, _UNNAMED, _CONTRADICTED = 0.1, 0.03, 0.002, 0.0002
+# measured, or some other unit; and when it gives nothing, for an everyday unit and for any other.
+_UNIT_NAMED, _QUANTITY_NAMED, _CONTRADICTED = 0.1, 0.03, 0.0002
+_EVERYDAY, _UNNAMED = 0.004, 0.001
+_EVERYDAY_UNITS = "pounds kilograms kilometres miles feet metres centimetres inches"
 
 
 class MixUp(NamedTuple):
@@ -88,7 +90,7 @@ def mix_ups(column: str) -> list[MixUp]:
             return _UNIT_NAMED if right in units else _CONTRADICTED
         if measured or offset:  # only a name could tell a temperature from any other shift
             return _QUANTITY_NAMED if measured & set(quantities.split()) else _CONTRADICTED
-        return _UNNAMED
+        return _EVERYDAY if right in _EVERYDAY_UNITS.split() else _UNNAMED
 
     found = []
     for first, second, factor, offset, quantities in _PAIRS:

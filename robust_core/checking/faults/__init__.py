@@ -1,0 +1,1 @@
+"""The ways that one cell goes wrong, and how to undo each."""

@@ -1,0 +1,57 @@
+"""A check as a whole: the verdict, and the notes on what was checked."""
+
+import pandas as pd
+
+from robust_core.audit.blame import Blame
+from robust_core.checking.checker import Checker
+from robust_core.checking.sheet import FEWEST_VALUES, SAMPLE_ROWS, Sheet
+from robust_core.wording import counted, listed, named
+
+
+def verdict(sheet: Sheet, rows: pd.DataFrame, blames: dict[int, Blame]) -> str:
+    excluded = int(sheet.edits.excluded.sum())
+    total = counted(sheet.rows - excluded)
+    flagged, doubtful = int(rows["outlier"].sum()), int(rows["doubtful"].sum())
+    if flagged:
+        first = f"{flagged:,} of {total} {'looks' if flagged == 1 else 'look'} wrong"
+    elif doubtful:
+        first = f"Nothing is clearly wrong in {total}"
+    elif sheet.amounts or sheet.categories:
+        first = f"Nothing looks wrong in {total}"
+    else:
+        first = f"There is too little in {total} to tell a wrong cell from a right one"
+    rest = []
+    if repairs := sum(bool(blame.accepted) for blame in blames.values()):
+        rest.append(f"{repairs:,} {'has' if repairs == 1 else 'have'} a likely repair")
+    if doubtful:
+        rest.append(f"{doubtful:,}{' more' * bool(flagged)} {'is' if doubtful == 1 else 'are'} doubtful")
+    if excluded:
+        rest.append(f"{excluded:,} more {'is' if excluded == 1 else 'are'} excluded")
+    return f"{first}{'; ' if rest else ''}{listed(rest)}."
+
+
+def column_notes(checker: Checker) -> list[str]:
+    sheet, notes = checker.sheet, []
+    alone = [at for at, model in checker.models.items() if not model.fits]
+    idle = set(range(sheet.checked)) - {*sheet.amounts, *sheet.categories}
+    short = {at for at in idle if len(sheet.profiles[at].present) < FEWEST_VALUES}
+    for columns, said in (
+        (alone, "Nothing else in the table predicts {}, so only extreme values can show there."),
+        (idle - short, "Only repeats and your rules are checked in {}: identifiers, free text and constants have no usual value."),
+        (short, f"There are fewer than {FEWEST_VALUES} values in {{}}, too few to say what is usual."),
+    ):
+        if columns:
+            notes.append(said.format(named([sheet.names[at] for at in sorted(columns)], "or" if columns is alone else "and")))
+    if unsettled := list(sheet.table.unsettled):
+        notes.append(f"{named(unsettled)} cannot be checked until it is settled how to read the cells.")
+    if checker.wide:
+        notes.append(WIDE_NOTE)
+    if sheet.rows > SAMPLE_ROWS:
+        notes.append(f"What is usual was learnt from {SAMPLE_ROWS:,} rows drawn at random, and every row was held against it.")
+    return notes
+
+
+WIDE_NOTE = (
+    "The table is wide, so it got a cheaper screen: a column is held against the others only "
+    "where one of them follows it closely."
+)
