@@ -18,6 +18,7 @@ LOGO = str(ROOT / "assets" / "logo.svg")
 PLOTLY_JS = str(files("plotly") / "package_data" / "plotly.min.js")
 
 PAGES = {
+    "check": ":material/fact_check:",
     "diagnose": ":material/troubleshoot:",
     "fit": ":material/show_chart:",
     "leverage": ":material/balance:",
@@ -36,6 +37,7 @@ def main() -> None:
         st.Page(ROOT / "pages" / f"{name}.py", title=name.title(), icon=icon)
         for name, icon in PAGES.items()
     ]
+    pages.append(st.Page(ROOT / "pages" / "home.py", visibility="hidden", default=True))
     with explained(), asking_how_to_read():
         st.navigation(pages, position="top").run()
 

@@ -44,13 +44,7 @@ def reviewed_diagnosis(data: Workspace, review: Review) -> Diagnosis:
             ),
         )
 
-    proposed, review.proposed, review.refusal = review.proposed, (), ""
-    if proposed:
-        try:
-            run(review.decisions + proposed)
-            review.steps.append(proposed)
-        except InputError as error:
-            review.refusal = str(error)
+    review.settle(run)
     try:
         diagnosis = run(review.decisions)
     except InputError:

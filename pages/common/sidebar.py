@@ -1,6 +1,6 @@
 """The sidebar that picks the shared data and its columns."""
 
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import ref
 
 import streamlit as st
@@ -12,12 +12,28 @@ from robust_core.datasets import CONTAMINATIONS, EXAMPLES, SHAPES, Dataset, gene
 from robust_core.diagnosis import guess_columns, usable_features, usable_responses
 
 GENERATED = "generated"
+ASKED_RESPONSE = "asked_response"  # by another page
 
 _SIZES = (20, 30, 50, 100, 200, 500, 1_000, 2_000, 10_000, 100_000)
 
 
+class Source(NamedTuple):
+    """A data set, the start of its controls' keys, and where those keep their values."""
+
+    dataset: Dataset
+    name: str
+    keep: dict[str, Any]
+
+
 def data_sidebar() -> Workspace:
     """Draw the data controls, and return what they choose."""
+    source = source_sidebar()
+    with st.sidebar:
+        return _choose_columns(*source)
+
+
+def source_sidebar() -> Source:
+    """The same for a page that needs no response."""
     upload = uploaded()
     labels = {name: example.label for name, example in EXAMPLES.items()}
     labels[GENERATED] = "Generated data"
@@ -28,13 +44,13 @@ def data_sidebar() -> Workspace:
         if upload and source == UPLOADED:
             st.text(upload.dataset.table.name)
             # The user's column names must stay out of the address bar.
-            return _choose_columns(upload.dataset, upload.id, IN_SESSION)
+            return Source(upload.dataset, upload.id, IN_SESSION)
         if source == GENERATED:
             dataset = _generate()
-            return _choose_columns(dataset, f"generated{len(dataset.features)}", IN_LINK)
+            return Source(dataset, f"generated{len(dataset.features)}", IN_LINK)
         dataset = latest(f"example {source}", (), lambda: load_example(source))
         st.caption(literal(dataset.citation))
-        return _choose_columns(dataset, source, IN_LINK)
+        return Source(dataset, source, IN_LINK)
 
 
 def _generate() -> Dataset:
@@ -70,6 +86,10 @@ def _generate() -> Dataset:
 def _choose_columns(dataset: Dataset, name: str, keep: dict[str, Any]) -> Workspace:
     """Each data set's choices have keys of their own, so they are there on coming back to it."""
     table = dataset.table
+    if not dataset.response:
+        guess_columns(table)  # says why no column can be one
+    if asked := st.session_state.pop(ASKED_RESPONSE, None):
+        st.session_state[f"{name}_response"] = asked
     responses, candidates, amounts = latest(
         "columns",
         ref(table),

@@ -12,7 +12,6 @@ import streamlit as st
 from pages.common.layout import literal
 from pages.common.reading_options import in_form_words, reading_options
 from robust_core.datasets import Dataset
-from robust_core.diagnosis import guess_columns
 from robust_core.errors import InputError
 from robust_core.tables import Table, read_pasted, read_table
 from robust_core.tables.notes import note_in
@@ -93,17 +92,13 @@ def _read(attempt: Attempt, **overrides: Any) -> None:
     try:
         with st.spinner("Reading…", show_time=True):
             table = attempt.read(**overrides)
-            response, features, _ = guess_columns(table)
+            dataset = Dataset.guessed(table)
     except InputError as error:
         st.session_state["attempt"] = attempt._replace(table=table, problem=in_form_words(error))
         return
     st.session_state.update(
         attempt=attempt._replace(table=table, problem=""),
-        upload=Upload(
-            _fresh_id("table", uploaded()),
-            Dataset(table, response, tuple(features)),
-            attempt.read,
-        ),
+        upload=Upload(_fresh_id("table", uploaded()), dataset, attempt.read),
         data=UPLOADED,
     )
 
@@ -152,6 +147,13 @@ def asking_how_to_read() -> Iterator[None]:
                 for value, reading in question.readings.items():
                     answer = {str(question.option): value}
                     st.button(reading, type="primary", on_click=_answer, kwargs=answer)
+
+
+def ask_what_is_unsettled(table: Table) -> None:
+    """For a page that would use every column, and goes on without those."""
+    for column in [name for name, note in table.unsettled.items() if note.readings][:1]:
+        with asking_how_to_read():
+            table.check_settled(column)
 
 
 def _answer(**answer: Any) -> None:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from robust_core.audit.decisions import Decision
+from robust_core.wording import listed, shown
 
 
 class Repair(NamedTuple):
@@ -11,6 +12,19 @@ class Repair(NamedTuple):
     sentence: str
     probability: float
     decisions: tuple[Decision, ...]
+
+    @property
+    def action(self) -> str:
+        """What accepting it does, in a few words."""
+        first, values = self.decisions[0], [each.value for each in self.decisions]
+        if first.action == "exclude":
+            return "Exclude the row"
+        if all(value is None for value in values):
+            return f"Blank {listed([str(each.column) for each in self.decisions])}"
+        if len(values) > 1:
+            return f"Mend {len(values)} cells"
+        value = f"{first.value:.9g}" if isinstance(first.value, float) else shown(first.value)
+        return f"Set {first.column} to {value}"
 
 
 class Blame(NamedTuple):

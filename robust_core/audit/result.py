@@ -43,6 +43,16 @@ class Audit(ABC):
 
     @property
     @abstractmethod
+    def findings(self) -> list[str]:
+        """Sentences on what the flagged rows have in common."""
+
+    @property
+    @abstractmethod
+    def notes(self) -> list[str]:
+        """Sentences on the method. Those on the file are `table.notes`."""
+
+    @property
+    @abstractmethod
     def rows(self) -> pd.DataFrame:
         """One line for each row of the table, under the table's index."""
 

@@ -13,18 +13,16 @@ import numpy as np
 
 from robust_core.arrays import Array, Indices, Mask
 from robust_core.checking.evidence import Leads, cell_evidence
-from robust_core.checking.faults.spelling import misspellings
 from robust_core.checking.model.column import Cells, ColumnModel
 from robust_core.checking.model.marginal import Marginal
 from robust_core.checking.model.predictors import Predictors, Rows
 from robust_core.checking.sheet import Sheet
-from robust_core.limits import MAX_LEVELS
 
 Progress = Callable[[float], object]  # is told the share that is done; an exception cancels
 
 RATE = 0.025  # the share of rows that are expected to hold a wrong cell
 _MANY_VALUES = 40  # a column with fewer has fewer ways to be wrong
-_CAUTION = 4.0  # a cell is left out of the models at a fraction of the odds that would flag it
+_CAUTION = 2.5  # a cell is left out of the models at a fraction of the odds that would flag it
 _MOST_PASSES, _SETTLED = 3, 0.004  # another pass follows if this share of rows newly looks wrong
 _FAR = 4.5  # spreads: the first marginal hardly trusts a rare value beyond
 _WIDE, _CLOSE = 60, 0.7  # with more amounts, only those that correlate so well are fitted
@@ -34,9 +32,13 @@ _BLOCK_CELLS = 200_000
 
 
 class Evidence(NamedTuple):
-    """On the rows at `positions`. Each array has the shape (columns, those rows)."""
+    """On some rows. Each array has a line for each of the sheet's columns.
 
-    positions: Indices
+    Attributes:
+        unknown: The weight of faults of no known kind.
+        wrong_alone: The chance that each cell is wrong, from its own column alone.
+    """
+
     unknown: Array
     wrong_alone: Array
     leads: Leads
@@ -84,7 +86,10 @@ class Checker:
             progress(done / len(models))
             if len(models) <= _WIDE or at == always or predictors.closest(at) > _CLOSE:
                 models[at] = models[at].fitted(predictors, wrong)
-        checker, barred = cls(sheet, rates, known, alone, predictors, models), np.maximum(known[:, sheet.sample], barred)
+        checker, barred = (
+            cls(sheet, rates, known, alone, predictors, models),
+            np.maximum(known[:, sheet.sample], barred),
+        )
         for done in range(_MOST_PASSES):
             before, wrong = wrong, np.maximum(checker._sampled_wrong(), barred)
             if done and (wrong - before).sum() < _SETTLED * len(sheet.sample):
@@ -95,7 +100,8 @@ class Checker:
 
     def _sampled_wrong(self) -> Array:
         """The chance that each sampled cell is wrong, erring on the high side."""
-        positions, odds, _, leads = self._evidence(self.predictors.sample, _QUICK)
+        positions = self.sheet.sample
+        odds, _, leads = self._evidence(self.predictors.sample, _QUICK)
         np.add.at(odds, (leads.column, np.searchsorted(positions, leads.row)), leads.weight)
         odds *= _CAUTION * self.rates[:, None] * ~self.sheet.kept[positions]
         return odds / (1 + self.related @ odds)
@@ -112,35 +118,23 @@ class Checker:
             related[at, list(model.importance)] = 1
         return np.maximum(related, related.T)
 
-    @cached_property
-    def lookalikes(self) -> dict[int, dict[float, list[float]]]:
-        """By column, each level that may be misspelt and those that it may stand for, as codes."""
-        sheet, found = self.sheet, {}
-        for at in filter(sheet.is_text, sheet.categories):
-            levels, codes = sheet.encodings[at].levels, sheet.values[at]  # type: ignore[attr-defined]
-            if len(levels) <= MAX_LEVELS:
-                counts = np.bincount(codes[~np.isnan(codes)].astype(int), minlength=len(levels))
-                near = misspellings({name: n for name, n in zip(levels, counts, strict=True) if n})
-                found[at] = {
-                    float(levels.index(wrong)): [float(levels.index(each)) for each in rights]
-                    for wrong, rights in near.items()
-                    if levels.index(wrong) not in codes[sheet.kept]
-                }
-        return found
+    def evidence(self, positions: Indices, progress: Progress) -> Evidence:
+        """For all the table's rows, but none beyond the sample and these positions."""
+        unknown, wrong_alone = np.zeros((2, *self.sheet.values.shape), np.float32)
+        leads = []
+        for rows in self._blocks(positions, progress):
+            block = self._evidence(rows, _THOROUGH if rows is self.predictors.sample else _QUICK)
+            unknown[:, rows.positions], wrong_alone[:, rows.positions] = block[:2]
+            leads.append(block.leads)
+        return Evidence(unknown, wrong_alone, Leads.joined(leads))
 
-    @property
-    def lookalike_rows(self) -> list[Indices]:
-        values = self.sheet.values
-        return [np.flatnonzero(np.isin(values[at], list(n))) for at, n in self.lookalikes.items()]
-
-    def evidence(self, positions: Indices, progress: Progress) -> Iterator[Evidence]:
-        """On the sample, and then on the rest of these rows, a block at a time."""
-        yield self._evidence(self.predictors.sample, _THOROUGH)
+    def _blocks(self, positions: Indices, progress: Progress) -> Iterator[Rows]:
+        yield self.predictors.sample
         rest = np.setdiff1d(positions, self.sheet.sample, assume_unique=True)
         size = max(_BLOCK_CELLS // len(self.rates), 2_000)
         for start in range(0, len(rest), size):
             progress(start / len(rest))
-            yield self._evidence(self.predictors.rows(rest[start : start + size]), _QUICK)
+            yield self.predictors.rows(rest[start : start + size])
 
     def _evidence(self, rows: Rows, least: float) -> Evidence:
         sheet, positions = self.sheet, rows.positions
@@ -158,7 +152,7 @@ class Checker:
             forecast = model.forecast(rows, wrong)
             unknown[at], found = cell_evidence(sheet, positions, cells[at], forecast, least)
             leads.append(found)
-        return Evidence(positions, unknown, wrong, Leads.joined(leads))
+        return Evidence(unknown, wrong, Leads.joined(leads))
 
 
 def fit_alone(sheet: Sheet, at: int, rate: float, known: Array) -> tuple[ColumnModel, Array]:

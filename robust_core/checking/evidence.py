@@ -1,6 +1,6 @@
 """For each cell, how much likelier each fault makes its value than being right: q(v) / p(v)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,18 +16,30 @@ from robust_core.checking.sheet import Sheet
 # The shares of faults of no known kind: another row's value, a near miss, and anything at all.
 _ELSEWHERE, _NEAR, _WILD = 0.2, 0.03, 0.15
 _REACH = 2.0  # spreads beyond the trusted values: a repair further out is not tried
-_NEGLIGIBLE = 0.01
+_NEGLIGIBLE, _HEAVIEST = 0.01, 1e30
 _RARE = 0.02  # a value with a greater chance is no placeholder, and has no digit too many
 
 
-class Leads(NamedTuple):
-    """Named faults that could explain some cells.
+class Lead(NamedTuple):
+    """A named fault that could explain a cell.
 
     Attributes:
         value: What the cell would have been; NaN for a blank.
         weight: The fault's share times its likelihood ratio; once weighed, its probability.
         other_row, other_column: The cell that this one has changed places with, or −1.
     """
+
+    fault: Fault
+    row: int
+    column: int
+    value: float
+    weight: float
+    other_row: int
+    other_column: int
+
+
+class Leads(NamedTuple):
+    """Many of them, with an array for each field."""
 
     fault: np.ndarray
     row: Indices
@@ -48,7 +60,7 @@ class Leads(NamedTuple):
     ) -> "Leads":
         """In one column, without those of next to no weight."""
         faults = np.fromiter([fault], object) if isinstance(fault, Fault) else fault
-        fields = np.broadcast_arrays(faults, row, column, value, weight, *other)
+        fields = np.broadcast_arrays(faults, row, column, value, weight.clip(max=_HEAVIEST), *other)
         return Leads(*fields).take(weight > _NEGLIGIBLE)
 
     @staticmethod
@@ -59,6 +71,9 @@ class Leads(NamedTuple):
     def take(self, at: Indices | Mask) -> "Leads":
         return Leads(*(each[at] for each in self))
 
+    def each(self) -> Iterator[Lead]:
+        return map(Lead, *(field.tolist() for field in self))
+
 
 def cell_evidence(
     sheet: Sheet, positions: Indices, cells: Cells, forecast: Forecast, least: float
@@ -68,6 +83,7 @@ def cell_evidence(
     mass = forecast.mass(placed.values, chances)
     near = forecast.near_miss(placed.values, chances)
     unknown = present * (_ELSEWHERE * chances.mass + _NEAR * near + _WILD * placed.wild) / mass
+    unknown = unknown.clip(max=_HEAVIEST)
     codes = placeholder_chances(sheet.encodings[model.at], placed.values) * (chances.mass < _RARE)
     odd = ((placed.discount < 1) | (codes > 0)) & (mass < _RARE) & present
     if not len(at := np.flatnonzero((unknown > least) | odd)):
@@ -79,9 +95,12 @@ def cell_evidence(
         right = np.vstack([each.right for each in found])
         chance = np.vstack([each.chance for each in found]) * [[each.share] for each in faults]
         possible = (chance > 0) & within_reach(model, right) & (right != placed.values[at])
+        vouched = (
+            1 + (2 * chances.mass / _RARE) ** 2
+        )  # a value that many rows hold is hardly a slip
         kind, cell = np.nonzero(possible)
         fits = forecast.take(at[cell]).exact_mass(right[possible])
-        weight = chance[possible] * fits / (mass * placed.fine)[at[cell]]
+        weight = chance[possible] * fits / (mass * placed.fine * vouched)[at[cell]]
         leads.append(Leads.of(faults[kind], positions[at[cell]], model.at, right[possible], weight))
     return unknown, Leads.joined(leads)
 

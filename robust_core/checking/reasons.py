@@ -1,6 +1,6 @@
 """What we say of each suspect cell. A confident wrong suggestion is worse than none."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,10 +9,11 @@ import numpy as np
 from robust_core.arrays import Array, Indices
 from robust_core.audit.blame import Repair
 from robust_core.audit.decisions import Decision, row_ids
-from robust_core.checking.evidence import Leads
+from robust_core.checking.evidence import Lead
 from robust_core.checking.faults.placeholders import PLACEHOLDER
 from robust_core.checking.patterns.pattern import Pattern
 from robust_core.checking.row_faults import MISSPELT, SWAP, TRADE
+from robust_core.checking.shifts import shifted_alike
 from robust_core.checking.weighing import Weighing
 from robust_core.wording import about, listed
 
@@ -24,7 +25,6 @@ _WORTH_A_MENTION = 0.25  # the probability below which even the likeliest repair
 _CONTENDER = 0.05
 _MOST_CONTENDERS = 3
 _RARE_FAULT = 0.005  # a share of faults, such as that of a unit which the name does not hint at
-_FEWEST_SHIFTED, _SHIFTED_SHARE = 6, 0.5  # of the suspects in a column
 _MOST_PREDICTORS, _MINOR = 2, 0.05
 
 
@@ -71,7 +71,9 @@ class Reasons:
             listed_here = (chances >= LISTED) | (likeliest == column)
             if not len(at := self._at[listed_here]):
                 continue
-            for place, chance, expected, against in zip(at.tolist(), chances[listed_here].tolist(), *self._expected(column, at), strict=True):
+            for place, chance, expected, against in zip(
+                at.tolist(), chances[listed_here].tolist(), *self._expected(column, at), strict=True
+            ):
                 number, position = weighing.pattern[column, place], int(weighing.positions[place])
                 pattern = weighing.patterns[number] if number >= 0 else None
                 own = column if column < len(self.sheet.names) else -1
@@ -92,7 +94,10 @@ class Reasons:
         strong = [other for other, size in model.importance.items() if size >= _MINOR * most]
         blank = np.isnan(self.sheet.values[np.ix_(strong, rows.positions)]).T.tolist()
         against = [
-            [o for o, gone in zip(strong, blanks, strict=True) if o == column or not gone][:_MOST_PREDICTORS] * informed
+            [o for o, gone in zip(strong, blanks, strict=True) if o == column or not gone][
+                :_MOST_PREDICTORS
+            ]
+            * informed
             for blanks, informed in zip(blank, forecast.informed.tolist(), strict=True)
         ]
         return forecast.expected().T, against
@@ -104,19 +109,32 @@ class Reasons:
             return pattern.reason(position)
         said = f"{sheet.names[column]} is {sheet.written(column, position)}"
         if np.isnan(expected[1]):
-            users = [at for at, model in self.weighing.checker.models.items() if column in model.importance]
+            users = [
+                at
+                for at, model in self.weighing.checker.models.items()
+                if column in model.importance
+            ]
             odds = self.weighing.odds[:, np.searchsorted(self.weighing.positions, position)]
             worst = max(users, key=odds.__getitem__, default=None)
             if worst is None or odds[worst] < LISTED / 10:
                 return said
-            return f"{said}, which does not suit {sheet.names[worst]} {sheet.written(worst, position)}"
+            return (
+                f"{said}, which does not suit {sheet.names[worst]} {sheet.written(worst, position)}"
+            )
         given = [
-            "the rows around it" if at == column else f"{sheet.names[at]} {sheet.written(at, position)}"
+            "the rows around it"
+            if at == column
+            else f"{sheet.names[at]} {sheet.written(at, position)}"
             for at in sorted(against, key=column.__eq__)
         ]
         ends = dict.fromkeys(self.roughly(finding, end) for end in expected[[0, 2]].tolist())
         context = f"with {listed(given)}" if given else "in this column"
         return f"{said}; {context}, expect {' to '.join(ends)}"
+
+    def narrowed(self, finding: Finding) -> bool:
+        """Whether the rest of the row says much more of the cell than its column does."""
+        model = self.weighing.checker.models.get(finding.column)
+        return model is not None and np.ptp(finding.expected) < 2 * model.marginal.axes[0].spread
 
     def roughly(self, finding: Finding, number: float) -> str:
         """A value of the cell, with no more digits than its expected range warrants."""
@@ -127,84 +145,81 @@ class Reasons:
         width = finding.expected[2] - finding.expected[0]
         return about(number, max(min(10 * width, 10 * abs(number) or np.inf), 100 * grid) or None)
 
-    def contenders(self, findings: list[Finding]) -> Contenders:
-        """For the first of a row's findings, and the cells that compete with it."""
-        position, column, probability, *_, pattern = findings[0]
+    def contenders(self, finding: Finding) -> Contenders:
+        """For this cell, and those that compete with it."""
+        pattern = finding.pattern
         if pattern and pattern.fault:
-            return self._known_repair(position, column, probability, pattern)
-        if position in self._shifted:
-            return Contenders()
-        related = self.weighing.checker.related[column]
-        options: dict[frozenset, list] = {}
-        for lead in self._leads.get(position, ()):
-            if related[lead.column] or lead.other_column == column:
-                decisions = self._decisions(lead)
-                options.setdefault(frozenset(decisions), [0, lead, decisions])[0] += lead.weight
-        ranked = sorted(options.values(), key=lambda option: -option[0])
-        if not ranked or ranked[0][0] < _WORTH_A_MENTION:
-            return Contenders()
-        best, first, _ = ranked[0]
-        ranked = [option for option in ranked if option[0] >= _CONTENDER * best]
-        cells = {first.column, first.other_column}
-        sure = best >= CONFIDENT and all(lead.column in cells for _, lead, _ in ranked)
+            return self._from_pattern(finding, pattern)
+        ranked = [] if finding.position in self._shifted else self._ranked(finding)
+        if not ranked or ranked[0].weight < _WORTH_A_MENTION:
+            return self._from_pattern(finding, pattern) if pattern else Contenders()
+        best = ranked[0]
+        ranked = [lead for lead in ranked if lead.weight >= _CONTENDER * best.weight]
+        alone = all(lead.column in (best.column, best.other_column) for lead in ranked)
         # Some odd unit mends almost any row, so a rare fault is mentioned only if it is likely.
-        ranked = [o for o in ranked if o[1].fault.share >= _RARE_FAULT or o[0] >= CONFIDENT][:_MOST_CONTENDERS]
-        return Contenders(
-            tuple(Repair(self._cause(lead) + self._outcome(lead), min(float(p), 1), made) for p, lead, made in ranked),
-            tuple(lead.column for _, lead, _ in ranked),
-            self._cause(first) if sure else None,
+        ranked = [e for e in ranked if e.fault.share >= _RARE_FAULT or e.weight >= CONFIDENT]
+        ranked = ranked[:_MOST_CONTENDERS]
+        repairs = (
+            Repair(self._cause(e) + self._outcome(e), e.weight, self._decisions(e)) for e in ranked
         )
+        cause = self._cause(best) if alone and best.weight >= CONFIDENT else None
+        return Contenders(tuple(repairs), tuple(lead.column for lead in ranked), cause)
 
-    def _known_repair(self, position: int, column: int, probability: float, pattern: Pattern) -> Contenders:
+    def _ranked(self, finding: Finding) -> list[Lead]:
+        """Faults that lead to the same repair count as one, under the likeliest's name."""
+        related, merged = self.weighing.checker.related[finding.column], {}
+        for lead in self._leads.get(finding.position, ()):
+            if related[lead.column] or lead.other_column == finding.column:
+                changes = frozenset(self._decisions(lead))
+                first = merged.get(changes, lead._replace(weight=0.0))
+                merged[changes] = first._replace(weight=min(first.weight + lead.weight, 1.0))
+        return sorted(merged.values(), key=lambda lead: -lead.weight)
+
+    def _from_pattern(self, finding: Finding, pattern: Pattern) -> Contenders:
+        sheet, (position, column, probability, *_) = self.sheet, finding
         said, row = pattern.reason(position), self._ids[position]
+        cause = said if pattern.fault and probability >= CONFIDENT else None
         if column < 0:
-            repair = Repair(said, probability, (Decision(row, "exclude"),))
-        elif pattern.right is not None:
-            right = pattern.right[np.searchsorted(pattern.rows, position)]
-            fitting = "" if np.isnan(right) else f": {self.sheet.said(column, right)} would fit"
-            decision = Decision(row, "correct", self.sheet.names[column], self.sheet.cell(column, right))
-            repair = Repair(said + fitting, probability, (decision,))
-        else:
+            return Contenders(
+                (Repair(said, probability, (Decision(row, "exclude"),)),), (-1,), cause
+            )
+        if pattern.right is None or column != pattern.columns[0]:
             return Contenders()
-        return Contenders((repair,), (column,), said if probability >= CONFIDENT else None)
+        right, name = pattern.right[np.searchsorted(pattern.rows, position)], sheet.names[column]
+        if not pattern.fault:
+            said = f"{name} should be {sheet.said(column, right)}"
+        elif not np.isnan(right):
+            said += f": {sheet.said(column, right)} would fit"
+        decision = Decision(row, "correct", name, sheet.cell(column, right))
+        return Contenders((Repair(said, probability, (decision,)),), (column,), cause)
 
     @cached_property
     def _shifted(self) -> set[int]:
-        """Rows that are off by the same amount as many others. A slip that mends one is chance,
-        unless it is a fault that recurs, and mends most of them."""
-        shifted: set[int] = set()
         by_column = defaultdict(list)
         for first, *_ in self.findings.values():
             if first.against:
                 by_column[first.column].append(first)
+        shifted: set[int] = set()
         for column, found in by_column.items():
-            if len(found) < _FEWEST_SHIFTED or column not in self.weighing.checker.models:
-                continue
             rows = np.array([each.position for each in found])
-            low, middle, high = np.array([each.expected for each in found]).T
-            misses = self.sheet.values[column, rows] - middle
-            ordered = np.sort(misses)
-            reach = np.minimum((high - low) * 0.75, np.abs(misses) / 4)
-            crowds = np.searchsorted(ordered, misses + reach) - np.searchsorted(ordered, misses - reach)
-            crowd = rows[crowds >= max(_FEWEST_SHIFTED, _SHIFTED_SHARE * len(rows))].tolist()
-            faults = Counter(self._leads[row][0].fault for row in crowd if row in self._leads)
-            if not any(fault.recurs and n > len(crowd) / 2 for fault, n in faults.items()):
-                shifted |= set(crowd)
+            leads = [self._leads.get(row, [None])[0] for row in rows.tolist()]
+            expected = np.array([each.expected for each in found]).T
+            shifted.update(rows[shifted_alike(self.sheet.values[column, rows], expected, leads)])
         return shifted
 
     @cached_property
-    def _leads(self) -> dict[int, list[Leads]]:
-        """Those that could be made, one at a time and the likeliest first, by position."""
+    def _leads(self) -> dict[int, list[Lead]]:
+        """Those that could be made, the likeliest first, by position."""
         leads = self.weighing.leads
         wanted = np.isin(leads.row, self.weighing.positions[self._at])
         leads = leads.take(wanted & (leads.weight > _CONTENDER * _WORTH_A_MENTION / 2))
         by_row = defaultdict(list)
-        for fields in zip(*(each.tolist() for each in leads.take(np.argsort(-leads.weight))), strict=True):
-            if fields[0].mendable:
-                by_row[fields[1]].append(Leads(*fields))
+        for lead in leads.take(np.argsort(-leads.weight)).each():
+            if lead.fault.mendable:
+                by_row[lead.row].append(lead)
         return by_row
 
-    def _decisions(self, lead: Leads) -> tuple[Decision, ...]:
+    def _decisions(self, lead: Lead) -> tuple[Decision, ...]:
         sheet = self.sheet
         changes = [(lead.row, lead.column, lead.value)]
         if lead.other_row >= 0:
@@ -214,7 +229,7 @@ class Reasons:
             for row, column, value in changes
         )
 
-    def _cause(self, lead: Leads) -> str:
+    def _cause(self, lead: Lead) -> str:
         sheet, fault = self.sheet, lead.fault
         name, written = sheet.names[lead.column], sheet.written(lead.column, lead.row)
         if fault is SWAP:
@@ -226,7 +241,7 @@ class Reasons:
             return f"{name} is {written}, a placeholder for a missing value"
         return f"{name} {written} {fault.cause}" if fault is MISSPELT else f"{name} {fault.cause}"
 
-    def _outcome(self, lead: Leads) -> str:
+    def _outcome(self, lead: Lead) -> str:
         sheet = self.sheet
         if np.isnan(lead.value):
             return ""

@@ -13,10 +13,11 @@ from robust_core.arrays import Mask
 from robust_core.audit.blame import Blame
 from robust_core.audit.decisions import Decision, Edits, row_ids
 from robust_core.audit.result import Audit, blame_columns, name_rows
+from robust_core.checking.blaming import Suspect, blame_cell, blame_row
 from robust_core.checking.checker import Checker, Progress
 from robust_core.checking.patterns import patterns_in_models, patterns_in_sheet
 from robust_core.checking.patterns.pattern import known_cells
-from robust_core.checking.reasons import Contenders, Finding, Reasons
+from robust_core.checking.reasons import Reasons
 from robust_core.checking.rules import Rule, broken_rules
 from robust_core.checking.sheet import Sheet
 from robust_core.checking.summary import column_notes, verdict
@@ -29,6 +30,8 @@ from robust_core.tables import Table, as_table
 
 DOUBTFUL = 0.25  # the odds from which a row is; at even odds it is flagged
 _LEAST_ODDS = 1e-6
+_CELL_COLUMNS = ["row", "column", "value", "expected", "low", "high", "probability"]
+_CELL_COLUMNS += ["suggestion", "reason"]
 _FEWEST_ALIKE, _FAULTS_LISTED = 3, 3
 
 
@@ -66,11 +69,16 @@ def check(
     checker = Checker.fit(sheet, known_cells(sheet, patterns), lambda done: report(fitting * done))
     patterns += patterns_in_models(checker)
     rows = np.flatnonzero(~sheet.edits.excluded)
-    weighing = Weighing.of(checker, patterns, rows, lambda done: report(fitting + (1 - fitting) * done))
+    weighing = Weighing.of(
+        checker, patterns, rows, lambda done: report(fitting + (1 - fitting) * done)
+    )
+    report(1.0)
     return Check(weighing, chosen, settled, decisions)
 
 
-def _sheet(table: Table, edits: Edits, chosen: tuple[str, ...] | None, rules: tuple[Rule, ...]) -> Sheet:
+def _sheet(
+    table: Table, edits: Edits, chosen: tuple[str, ...] | None, rules: tuple[Rule, ...]
+) -> Sheet:
     table.check_settled(*chosen or ())
     wanted = {*(table.settled_frame if chosen is None else chosen)}
     wanted |= {name for rule in rules for name in (rule.column, rule.at_most)}
@@ -134,35 +142,49 @@ class Check(Audit):
     @cached_property
     def cells(self) -> pd.DataFrame:
         """One line for each suspect cell of the flagged and doubtful rows, the worst first."""
-        sheet, ids, lines = self.sheet, row_ids(self.table.frame), []
-        for finding, blame in self.suspects:
-            position, column, probability, expected, *_ = finding
-            if column >= 0:
-                value = self.edits.frame[sheet.names[column]].iat[position]
-                low, middle, high = (sheet.cell(column, each) for each in expected.tolist())
-                suggestion = blame.accepted[0].value if blame.accepted else None
-                lines.append((ids[position], blame.column, value, middle, low, high, probability, suggestion, blame.reason))
-        names = ["row", "column", "value", "expected", "low", "high", "probability", "suggestion", "reason"]
-        cells = pd.DataFrame(lines, columns=names, dtype=object)
-        return cells.infer_objects().astype({"probability": float}).assign(suggestion=cells["suggestion"])
+        sheet, ids = self.sheet, row_ids(self.table.frame)
+        lines = [
+            (
+                ids[position],
+                blame.column,
+                sheet.cell(column, sheet.values[column, position]),
+                *(sheet.cell(column, expected[at]) for at in (1, 0, 2)),
+                probability,
+                blame.accepted[0].value if blame.accepted else None,
+                blame.reason,
+            )
+            for (position, column, probability, expected, *_), blame in self.suspects
+            if column >= 0
+        ]
+        cells = pd.DataFrame(lines, columns=_CELL_COLUMNS, dtype=object)
+        return (
+            cells.infer_objects()
+            .assign(suggestion=cells["suggestion"])
+            .astype({"probability": float})
+        )
 
     @cached_property
-    def suspects(self) -> list[tuple[Finding, Blame]]:
+    def suspects(self) -> list[Suspect]:
         """Each suspect cell or whole row with its reason and repairs, the worst first."""
-        reasons, found = self._reasons, []
-        for position, findings in reasons.findings.items():
-            found.append((findings[0], self.blames[position]))
-            found += [(each, _blame(reasons, each, reasons.contenders([each]))) for each in findings[1:]]
-        odds = self.weighing.row_odds
-        return sorted(found, key=lambda each: (-round(each[0].probability, 3), -odds[each[0].position]))
+        suspects = [each for found in self._by_row.values() for each in found]
+        suspicion = np.log(self.weighing.row_odds.clip(_LEAST_ODDS)).round()
+        return sorted(
+            suspects,
+            key=lambda s: (-round(s.finding.probability, 2), -suspicion[s.finding.position]),
+        )
+
+    @cached_property
+    def to_review(self) -> list[Suspect]:
+        """Those of the `suspects` that are not merely a likelier cell's rivals."""
+        return [
+            each
+            for each in self.suspects
+            if each.finding.probability > 0.5 or each is self._by_row[each.finding.position][0]
+        ]
 
     @cached_property
     def blames(self) -> dict[int, Blame]:  # type: ignore[override]
-        reasons = self._reasons
-        return {
-            position: _blame(reasons, findings[0], reasons.contenders(findings), findings[1:])
-            for position, findings in reasons.findings.items()
-        }
+        return {position: blame_row(found) for position, found in self._by_row.items()}
 
     @cached_property
     def verdict(self) -> str:
@@ -171,12 +193,18 @@ class Check(Audit):
     @cached_property
     def findings(self) -> list[str]:
         """Sentences on the rules that hold, and on what the flagged rows have in common."""
-        sentences = [each.finding for each in self.weighing.patterns if each.finding and each.odds >= 1]
-        unexplained = (p for p, found in self._reasons.findings.items() if not (found[0].pattern and found[0].pattern.finding and found[0].pattern.fault))
-        faults = Counter(self.blames[position].cause for position in unexplained)
+        sentences = [
+            each.finding for each in self.weighing.patterns if each.finding and each.odds >= 1
+        ]
+        firsts = (found[0] for found in self._by_row.values())
+        faults = Counter(
+            blame.cause for each, blame in firsts if not (each.pattern and each.pattern.fault)
+        )
         del faults[None]
         common = faults.most_common(_FAULTS_LISTED)
-        return sentences + [f"{n:,} rows have the same fault: {c}." for c, n in common if n >= _FEWEST_ALIKE]
+        return sentences + [
+            f"{n:,} rows have the same fault: {c}." for c, n in common if n >= _FEWEST_ALIKE
+        ]
 
     @cached_property
     def notes(self) -> list[str]:
@@ -188,29 +216,10 @@ class Check(Audit):
         return self.weighing.row_odds > 1
 
     @cached_property
-    def _reasons(self) -> Reasons:
-        weighing = self.weighing
-        return Reasons(weighing, weighing.positions[weighing.row_odds[weighing.positions] >= DOUBTFUL])
-
-
-def _blame(reasons: Reasons, finding: Finding, contenders: Contenders, others: Iterable[Finding] = ()) -> Blame:
-    """What the cell was held against, and then what may have happened to it."""
-    names = reasons.sheet.names
-    name = names[finding.column] if finding.column >= 0 else None
-    repairs, columns, cause = contenders
-    reason = reasons.held_against(finding)
-    if finding.pattern and finding.pattern.fault:
-        return Blame(repairs[0].sentence if repairs else reason, name, repairs, cause)
-    if cause and columns[0] != finding.column and repairs[0].decisions[-1].column != name:
-        cause = None  # the repair is another cell's
-    if repairs and (cause or len(repairs) == 1):
-        sentence = repairs[0].sentence
-        for start in (f"{name} is {reasons.sheet.written(finding.column, finding.position)},", f"{name} {reasons.sheet.written(finding.column, finding.position)}", name):
-            if sentence.startswith(f"{start} ") and not sentence.startswith(f"{start} and "):
-                sentence = ("it is" if start.endswith(",") else "it") + sentence.removeprefix(start)
-                sentence = sentence if not cause else "I" + sentence[1:]
-                break
-        reason += f". {sentence}" if cause else f". Perhaps {sentence}"
-    elif repairs:
-        reason += ". Several repairs fit. Either " + "; or ".join(each.sentence for each in repairs)
-    return Blame(reason, name, repairs, cause)
+    def _by_row(self) -> dict[int, list[Suspect]]:
+        positions = self.weighing.positions
+        reasons = Reasons(self.weighing, positions[self.weighing.row_odds[positions] >= DOUBTFUL])
+        return {
+            position: [blame_cell(reasons, each, found[0]) for each in found]
+            for position, found in reasons.findings.items()
+        }

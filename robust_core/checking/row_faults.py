@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,20 +11,75 @@ from robust_core.arrays import Array, Indices
 from robust_core.checking.checker import Checker, fit_alone
 from robust_core.checking.evidence import Leads, within_reach
 from robust_core.checking.faults.slips import Fault
+from robust_core.checking.faults.spelling import misspellings
 from robust_core.checking.model.column import ColumnModel, Forecast
+from robust_core.checking.sheet import Sheet
+from robust_core.limits import MAX_LEVELS
 
-SWAP = Fault("have been swapped", 0.06, recurs=True)  # with the next column; less with those further away
+SWAP = Fault(
+    "have been swapped", 0.06, recurs=True
+)  # with the next column; less with those further away
 TRADE = Fault("has been swapped with", 0.02)
 COPY = Fault("repeats another cell of its row", 0.05, mendable=False)
 WRONG_LEVEL = Fault("is the wrong category", 0.2)
 MISSPELT = Fault("is misspelt", 0.5)
 
 _SUSPECT = 0.02  # the odds from which a cell is worth the work
-_SWAP_REACH = 6  # columns
+_REACH = 6  # columns
+_PRIOR_EQUAL = 0.02  # in rows
 _ALL_PAIRS = 40  # among more suspects, only the next one is tried as a partner
 _MOST_LEVELS_TRIED = 12
 _MOST_GAIN = 10.0  # of a wrong category over all the faults of the row's amounts
 _MISSPELT_ODDS = 100.0  # for a rare level that is one slip from a common one, and fits as that
+
+
+class Coincidences(NamedTuple):
+    """What makes a row suspect even if all its amounts look right.
+
+    Attributes:
+        lookalikes: By column, each level that may be misspelt and those it may stand for, as codes.
+        copies: By column, the rows in which a nearby one is equal, and how often else the two are.
+    """
+
+    lookalikes: dict[int, dict[float, list[float]]]
+    copies: dict[int, tuple[Indices, Array]]
+
+    @classmethod
+    def of(cls, sheet: Sheet) -> "Coincidences":
+        texts = filter(sheet.is_text, sheet.categories)
+        return cls({at: _lookalikes(sheet, at) for at in texts}, dict(_copies(sheet)))
+
+    def rows(self, sheet: Sheet) -> Iterator[Indices]:
+        for at, levels in self.lookalikes.items():
+            yield np.flatnonzero(np.isin(sheet.values[at], list(levels)))
+        yield from (rows for rows, _ in self.copies.values())
+
+
+def _lookalikes(sheet: Sheet, column: int) -> dict[float, list[float]]:
+    """A level is no misspelling if the user has kept a row that has it."""
+    levels, codes = sheet.levels(column), sheet.values[column]
+    if len(levels) > MAX_LEVELS:
+        return {}
+    counts = np.bincount(codes[~np.isnan(codes)].astype(int), minlength=len(levels))
+    near = misspellings({level: n for level, n in zip(levels, counts, strict=True) if n})
+    return {
+        float(levels.index(wrong)): [float(levels.index(right)) for right in rights]
+        for wrong, rights in near.items()
+        if levels.index(wrong) not in codes[sheet.kept]
+    }
+
+
+def _copies(sheet: Sheet) -> Iterator[tuple[int, tuple[Indices, Array]]]:
+    """Columns that are often equal are so by right."""
+    numbers = [at for at in sheet.amounts if not sheet.is_date(at)]
+    for place, at in enumerate(numbers):
+        near = numbers[max(place - 2 * _REACH, 0) : place] + numbers[place + 1 :][: 2 * _REACH]
+        equal = [np.flatnonzero(sheet.values[other] == sheet.values[at]) for other in near]
+        if rare := [rows for rows in equal if 0 < len(rows) <= 3 + sheet.rows / 500]:
+            often = [
+                np.full(len(rows), (len(rows) - 1 + _PRIOR_EQUAL) / sheet.rows) for rows in rare
+            ]
+            yield at, (np.concatenate(rare), np.concatenate(often))
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +90,7 @@ class Suspects:
     """
 
     checker: Checker
+    coincidences: Coincidences
     positions: Indices
     odds: Array
     wrong_alone: Array
@@ -41,14 +98,19 @@ class Suspects:
     def leads(self) -> Iterator[Leads]:
         sheet = self.checker.sheet
         for column, model in self.checker.models.items():
-            if len(at := np.flatnonzero((self.odds[column] > _SUSPECT) | (self.wrong_alone[column] > 0.1))):
+            if len(
+                at := np.flatnonzero(
+                    (self.odds[column] > _SUSPECT) | (self.wrong_alone[column] > 0.1)
+                )
+            ):
                 forecast = self._forecast(model, at)
                 written = forecast.exact_mass(self._values[column, at])
                 if column not in model.importance:  # or the two rows would predict each other
                     yield self._trades(at, forecast, written)
                 if not sheet.is_date(column):
                     yield from self._swaps(model, at, written)
-                    yield from self._copies(model, at, written)
+        for column, (rows, often) in self.coincidences.copies.items():
+            yield self._copies(self.checker.models[column], rows, often)
         for column in sheet.categories:
             if column not in self.checker.models:
                 yield from self._wrong_levels(column)
@@ -58,7 +120,7 @@ class Suspects:
         """The other cell is judged by its column alone; its own model makes a lead of its own."""
         mine, order = self._values[model.at, at], self._order
         for other, alone in self._alone.items():
-            if not 0 < (distance := abs(order[other] - order[model.at])) <= _SWAP_REACH:
+            if not 0 < (distance := abs(order[other] - order[model.at])) <= _REACH:
                 continue
             theirs = self._values[other, at]
             able = within_reach(model, theirs) & within_reach(alone.model, mine) & (mine != theirs)
@@ -70,17 +132,15 @@ class Suspects:
                 positions = self.positions[rows]
                 yield Leads.of(SWAP, positions, model.at, value, weight, (positions, other))
 
-    def _copies(self, model: ColumnModel, at: Indices, written: Array) -> Iterator[Leads]:
-        """Columns that are often equal are so by right."""
-        sheet, mine = self.checker.sheet, self._values[model.at, at]
-        for other in self._alone:
-            same = self._values[other, at] == mine
-            if other != model.at and same.any():
-                often = np.mean(sheet.values[other, sheet.sample] == model.sampled)
-                chance = written[same] / model.marginal.place(mine[same]).fine
-                chance += max(often - 1 / len(sheet.sample), 0)
-                weight = COPY.share / (len(self._alone) - 1) / chance
-                yield Leads.of(COPY, self.positions[at[same]], model.at, mine[same], weight)
+    def _copies(self, model: ColumnModel, rows: Indices, often: Array) -> Leads:
+        """The `rows` hold the same in another column, which does so that `often` in the rest."""
+        live = np.isin(rows, self.positions)
+        at = np.searchsorted(self.positions, rows[live])
+        cells = model.cells(self._values[model.at, at])
+        chance = self._forecast(model, at).mass(cells.placed.values, cells.chances)
+        chance = chance * cells.placed.fine + often[live]
+        weight = COPY.share / (len(self.checker.models) - 1) / chance
+        return Leads.of(COPY, rows[live], model.at, cells.placed.values, weight)
 
     def _trades(self, at: Indices, forecast: Forecast, written: Array) -> Leads:
         """One trade explains two rows, so it also gains by what it does for the partner."""
@@ -103,7 +163,9 @@ class Suspects:
             return
         sampled = sheet.values[column, sheet.sample]
         levels, counts = np.unique(sampled[~np.isnan(sampled)], return_counts=True)
-        which, cell = np.nonzero((levels[:, None] != self._values[column, at]) & (counts > 3)[:, None])
+        which, cell = np.nonzero(
+            (levels[:, None] != self._values[column, at]) & (counts > 3)[:, None]
+        )
         rows, shares = at[cell], counts / counts.sum()
         weight = WRONG_LEVEL.share * shares[which] * self._gain(column, rows, levels[which])[0]
         # Where many rows would suit another level, it is the model that is too sure.
@@ -114,7 +176,7 @@ class Suspects:
 
     def _misspelt(self, column: int) -> Iterator[Leads]:
         """A lookalike whose rows do not fit as the common level is a level of its own."""
-        for wrong, rights in self.checker.lookalikes.get(column, {}).items():
+        for wrong, rights in self.coincidences.lookalikes.get(column, {}).items():
             at = np.flatnonzero(self._values[column] == wrong)
             for right in rights:
                 value = np.full(len(at), right)
@@ -160,7 +222,9 @@ class Suspects:
         sheet, models = self.checker.sheet, dict(self.checker.models)
         for at in filter(sheet.measures, range(sheet.checked, len(sheet.names))):
             models[at] = fit_alone(sheet, at, 0.01, np.zeros(len(sheet.sample)))[0]
-        return {at: m.alone(len(self.positions)) for at, m in models.items() if not sheet.is_date(at)}
+        return {
+            at: m.alone(len(self.positions)) for at, m in models.items() if not sheet.is_date(at)
+        }
 
     @cached_property
     def _order(self) -> dict[int, int]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from robust_core.arrays import Array, Mask
 from robust_core.audit.decisions import typed_values
-from robust_core.checking.patterns.bounds import excess, out_of_order, out_of_range
+from robust_core.checking.patterns.bounds import comparable, out_of_order, out_of_range
 from robust_core.checking.patterns.pattern import CERTAIN, Pattern
 from robust_core.checking.patterns.repeats import repeats_in
 from robust_core.checking.sheet import Sheet
@@ -44,8 +44,8 @@ class Rule:
             object.__setattr__(self, "allowed", (self.allowed,) if one else tuple(self.allowed))
         if not str(self):
             raise InputError(
-                f"The rule on “{self.column}” asks nothing: give low, high, allowed, unique or "
-                "at_most."
+                f"The rule on “{self.column}” asks nothing: give it a bound, some allowed values, "
+                "uniqueness or another column."
             )
 
     @classmethod
@@ -75,10 +75,18 @@ class Rule:
         ordered = holds_numbers(frame[column]) or holds_dates(frame[column])
         if not ordered and (self.low, self.high, other) != (None, None, None):
             raise InputError(f"“{column}” holds text, which has no range and no order.")
-        low, high, *allowed = typed_values(table, column, [self.low, self.high, *(self.allowed or ())])
+        low, high, *allowed = typed_values(
+            table, column, [self.low, self.high, *(self.allowed or ())]
+        )
+        if other is not None and not comparable(frame[column], frame[other]):
+            raise InputError(f"“{column}” and “{other}” cannot be compared.")
         if low is not None and high is not None and low > high:
-            raise InputError(f"“{column}” cannot be at least {shown(low)} and at most {shown(high)}.")
-        return replace(self, column=column, low=low, high=high, allowed=allowed or None, at_most=other)
+            raise InputError(
+                f"“{column}” cannot be at least {shown(low)} and at most {shown(high)}."
+            )
+        return replace(
+            self, column=column, low=low, high=high, allowed=allowed or None, at_most=other
+        )
 
 
 def broken_rules(sheet: Sheet, rules: Iterable[Rule]) -> Iterator[Pattern]:
@@ -105,8 +113,6 @@ def _breaches(sheet: Sheet, rule: Rule) -> Iterator[Pattern]:
         yield from repeats_in(sheet, column, CERTAIN)
     if rule.at_most is not None:
         other = sheet.names.index(str(rule.at_most))
-        if excess(sheet, column, other) is None:
-            raise InputError(f"“{rule.column}” and “{rule.at_most}” cannot be compared.")
         yield out_of_order(sheet, column, other, CERTAIN, "")
 
 
@@ -114,7 +120,7 @@ def _not_allowed(sheet: Sheet, column: int, rule: Rule) -> Pattern:
     """Letter case does not count, since the reader gives a column's labels one spelling."""
     encoding, allowed = sheet.encodings[column], list(rule.allowed or ())
     words = f"your rule allows only {some_of(list(map(shown, allowed)), 8)}"
-    if levels := getattr(encoding, "levels", ()):
+    if levels := sheet.levels(column):
         folded = {str(value).casefold() for value in allowed}
         allowed = [level for level in levels if level.casefold() in folded]
     numbers = encoding.numbers(pd.Series(allowed))

@@ -98,6 +98,11 @@ class Sheet:
     def is_text(self, column: int) -> bool:
         return isinstance(self.encodings[column], Category)
 
+    def levels(self, column: int) -> tuple[str, ...]:
+        """A text column's, in the order of their codes."""
+        encoding = self.encodings[column]
+        return encoding.levels if isinstance(encoding, Category) else ()
+
     def cell(self, column: int, number: float) -> Any:
         """The number, date or text that stands in `values` as this; None for a blank."""
         if np.isnan(number):

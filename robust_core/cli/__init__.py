@@ -11,13 +11,12 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from robust_core.cli import app, diagnose, study
-from robust_core.cli.terminal import one_line
+from robust_core.cli import app, check, diagnose, study
+from robust_core.cli.terminal import BAD_INPUT, one_line
 from robust_core.errors import InputError
 
-SUBCOMMANDS = (diagnose, study, app)
+SUBCOMMANDS = (check, diagnose, study, app)
 
-BAD_INPUT = 2  # as argparse has it for bad arguments
 INTERRUPTED = 130
 PIPE_CLOSED = 141
 
@@ -46,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal may lack a letter of the table's
     try:
-        arguments.run(arguments)
+        status = arguments.run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -56,4 +55,4 @@ def main(argv: Sequence[str] | None = None) -> int:
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
-    return 0
+    return status or 0

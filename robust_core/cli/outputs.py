@@ -1,4 +1,4 @@
-"""Which files `robust-core diagnose` writes, and the checks that protect the user's own."""
+"""Which files `check` and `diagnose` write, and the checks that protect the user's own."""
 
 import argparse
 from collections.abc import Sequence
@@ -24,24 +24,36 @@ _BINARY_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".gz")
 _TABLE_SUFFIXES = (".csv", ".tsv", *_BINARY_SUFFIXES)
 
 
-def plan_outputs(arguments: argparse.Namespace) -> dict[Path, str]:
-    """The export that goes to each path."""
-    planned = []
-    for flag in dict.fromkeys(flag for flag, _ in _EXPORTS.values()):
-        if path := getattr(arguments, flag):
-            planned.append((path, _export_for(flag, path, arguments.file)))
+def plan_outputs(arguments: argparse.Namespace, sources: Sequence[Path]) -> list[dict[Path, str]]:
+    """For each of the sources, the export that goes to each path."""
+    plans, taken = [_planned(arguments, source) for source in sources], set()
+    for path in (path for plan in plans for path, _ in plan):
+        if path.parent != arguments.out or path.exists():  # that folder is made if need be
+            check_writable(path, sources)
+        identity = (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()
+        if identity in taken and path != STANDARD_OUTPUT:
+            hint = " For several files, use --out, and give them different names." * (
+                len(plans) > 1
+            )
+            raise InputError(f"Two outputs would both be written to {path}.{hint}")
+        taken.add(identity)
+    if any(sum(path == STANDARD_OUTPUT for path, _ in plan) > 1 for plan in plans):
+        raise InputError(f"Two outputs would both be written to {STANDARD_OUTPUT}.")
+    return list(map(dict, plans))
+
+
+def _planned(arguments: argparse.Namespace, source: Path) -> list[tuple[Path, str]]:
+    flags = dict.fromkeys(flag for flag, _ in _EXPORTS.values())
+    planned = [
+        (path, _export_for(f, path, source)) for f in flags if (path := getattr(arguments, f))
+    ]
     if arguments.out:
-        stem, suffix = stem_of(arguments.file.name, arguments.sheet), suffix_of(arguments.file.name)
+        stem, suffix = stem_of(source.name, arguments.sheet), suffix_of(source.name)
         planned += [
             (arguments.out / f"{stem}-{end.format(suffix=suffix)}", name)
             for name, (_, end) in _EXPORTS.items()
         ]
-    for at, (path, _) in enumerate(planned):
-        if path.parent != arguments.out or path.exists():  # that folder is made if need be
-            check_writable(path, [arguments.file])
-        if any(_same_file(path, other) for other, _ in planned[:at]):
-            raise InputError(f"Two outputs would both be written to {path}.")
-    return dict(planned)
+    return planned
 
 
 def check_writable(path: Path, inputs: Sequence[Path]) -> None:

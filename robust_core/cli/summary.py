@@ -1,4 +1,4 @@
-"""A diagnosis as text for a terminal."""
+"""A check or a diagnosis as text for a terminal."""
 
 import shutil
 import textwrap
@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from robust_core.audit.result import Audit
+from robust_core.checking import Check
+from robust_core.checking.listing import list_suspects
 from robust_core.cli.terminal import one_line
 from robust_core.diagnosis import Diagnosis
 from robust_core.diagnosis.listing import list_rows
@@ -23,29 +26,51 @@ WIDEST = 100
 NARROWEST_LAST_COLUMN = 30
 
 
-def summarise(diagnosis: Diagnosis) -> str:
-    """The verdict, the model, the rows to look at, the effects, and how the file was read."""
-    table = diagnosis.table
-    title = f"{table.name}, {counted(len(table.frame))}: {diagnosis.design.formula}"
-    description, *notes = diagnosis.notes
-    sections = [
-        _wrapped(title),
-        _wrapped(diagnosis.verdict) + _wrapped(description) + _bullets(diagnosis.findings + notes),
-        _section("Rows to look at", _rows(diagnosis)),
-        _section("Corrections made", _corrections(diagnosis.changes())),
-        _section("Effects", _effects(diagnosis.effects())),
-        _section("Coefficients", _coefficients(diagnosis)),
-        _section("How the file was read", _bullets(map(with_flags, table.notes))),
-    ]
+def summarise(audit: Audit) -> str:
+    """The verdict, what to look at, the corrections made, and how the file was read."""
+    corrections = _section("Corrections made", _corrections(audit.changes()))
+    if isinstance(audit, Check):
+        sections = [*_of_check(audit), corrections]
+    else:
+        assert isinstance(audit, Diagnosis)
+        sections = _of_diagnosis(audit, corrections)
+    sections.append(_section("How the file was read", _bullets(map(with_flags, audit.table.notes))))
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
-def written(diagnosis: Diagnosis, outputs: Mapping[Path, str]) -> list[str]:
+def _of_check(check: Check) -> list[list[str]]:
+    size = f"{counted(len(check.rows))}, {counted(len(check.columns), 'column')}"
+    cells = list_suspects(check, check.to_review[:MOST_ROWS])
+    lines = _aligned(cells[["name", "chance", "reason"]].to_numpy().tolist())
+    if (more := len(check.to_review) - len(cells)) > 0:
+        lines.append(f"  and {more:,} more; --annotated lists them all")
+    return [
+        _wrapped(f"{check.table.name}, {size}"),
+        _wrapped(check.verdict) + _bullets(check.findings + check.notes),
+        _section("Cells to look at, with the chance that each is wrong", lines),
+    ]
+
+
+def _of_diagnosis(diagnosis: Diagnosis, corrections: list[str]) -> list[list[str]]:
+    table = diagnosis.table
+    title = f"{table.name}, {counted(len(table.frame))}: {diagnosis.design.formula}"
+    description, *notes = diagnosis.notes
+    return [
+        _wrapped(title),
+        _wrapped(diagnosis.verdict) + _wrapped(description) + _bullets(diagnosis.findings + notes),
+        _section("Rows to look at", _rows(diagnosis)),
+        corrections,
+        _section("Effects", _effects(diagnosis.effects())),
+        _section("Coefficients", _coefficients(diagnosis)),
+    ]
+
+
+def written(audit: Audit, outputs: Mapping[Path, str]) -> list[str]:
     """The lines that list the files, and say what is still wrong in those that hold the table."""
     lines = [f"  {one_line(str(path))}" for path in outputs]
     tables = {"corrected_file", "cleaned_csv", "cleaned_xlsx"} & set(outputs.values())
-    if tables and diagnosis.rows["outlier"].any():
-        lines += _wrapped(f"{still_flagged(diagnosis)} --exclude-flagged takes flagged rows out.")
+    if tables and audit.rows["outlier"].any():
+        lines += _wrapped(f"{still_flagged(audit)} --exclude-flagged takes flagged rows out.")
     return ["", "Written", *lines] if lines else []
 
 

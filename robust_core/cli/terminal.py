@@ -2,6 +2,8 @@
 
 import re
 
+BAD_INPUT = 2  # an exit status, as argparse has it for bad arguments
+
 
 def one_line(text: str) -> str:
     """`text` without line breaks, or control characters that could steer a terminal."""

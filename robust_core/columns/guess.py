@@ -53,7 +53,9 @@ def guess_columns(table: Table | pd.DataFrame, response: Hashable | None = None)
     return Columns(chosen, features, _label(columns, chosen, features))
 
 
-def guess_label(frame: pd.DataFrame, response: str = "", features: Sequence[str] = ()) -> str | None:
+def guess_label(
+    frame: pd.DataFrame, response: str = "", features: Sequence[str] = ()
+) -> str | None:
     """The column that best tells rows apart: a name, an identifier, or failing those a time."""
     return _label(profiles(frame), response, features)
 

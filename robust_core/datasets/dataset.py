@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import Self
 
+from robust_core.columns import guess_columns
 from robust_core.columns.profile import profiles
 from robust_core.datasets.generator import Sample
+from robust_core.errors import InputError
 from robust_core.tables import Table, as_table
 
 
@@ -25,6 +27,17 @@ class Dataset:
         frame = sample.frame
         *features, response = frame.columns
         return cls(as_table(frame), response, tuple(features), sample=sample)
+
+    @classmethod
+    def guessed(cls, table: Table) -> Self:
+        """With no response if no column can be one, since the table can still be checked."""
+        try:
+            response, features, _ = guess_columns(table)
+        except InputError:
+            if table.frame.empty:
+                raise
+            return cls(table, "", ())
+        return cls(table, response, tuple(features))
 
     def amounts(self) -> list[str]:
         """The columns that could go on a log scale: numbers that vary, and are no Yes or No."""

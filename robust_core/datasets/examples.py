@@ -79,6 +79,14 @@ EXAMPLES = {
         "noise is uneven, but no row is wrong.",
         "Silverman (1985), Journal of the Royal Statistical Society B 47. Through R's MASS.",
     ),
+    "shipments": Example(
+        "Dairy shipments",
+        "freight",
+        ("weight_kg", "distance_km"),
+        "300 made-up shipments of dairy goods, with the mistakes that such tables collect: slipped "
+        "digits, pounds for kilograms, wrong dates, a stuck thermometer and a row pasted twice.",
+        "Generated for this app.",
+    ),
 }
 
 

@@ -58,6 +58,10 @@ class Assessment:
         model.fit(design.stacked(design.numbers), design.numbers[design.response], **rows)
         return cls._automatic(design.settled(model.structure_, model.estimate_.logs), model)
 
+    def readmitting(self, rows: Mask) -> Self:
+        """For the automatic fit: the same model, in which these held-out rows have a say."""
+        return self._automatic(self.design, self.model.readmitting(rows))
+
     @classmethod
     def _automatic(cls, design: Design, model: RobustRegressor) -> Self:
         return cls(

@@ -12,37 +12,46 @@ from robust_core.diagnosis.design import Design
 from robust_core.wording import off_by
 
 
-def blame_outliers(assessment: Assessment, weighing: Weighing, positions: Indices) -> dict[int, Blame]:
+def blame_outliers(
+    assessment: Assessment, weighing: Weighing, positions: Indices
+) -> dict[int, Blame]:
     """For the usable rows at these `positions` in the table."""
     design, reasons = assessment.design, Reasons(weighing, positions)
     at = np.searchsorted(design.positions, positions)
-    residuals = design.numbers[design.response][at] - design.target.from_scale(assessment.fitted[at])
+    residuals = design.numbers[design.response][at] - design.target.from_scale(
+        assessment.fitted[at]
+    )
+    fits = np.abs(assessment.studentised[at]) < np.abs(assessment.limits).min()
     return {
-        position: _blame(reasons, reasons.findings[position], design.response, residual)
-        for position, residual in zip(positions.tolist(), residuals.tolist(), strict=True)
+        position: _blame(
+            reasons, reasons.findings[position][0], design.response, None if fit else miss
+        )
+        for position, miss, fit in zip(positions.tolist(), residuals.tolist(), fits, strict=True)
     }
 
 
-def _blame(reasons: Reasons, findings: list[Finding], response: str, residual: float) -> Blame:
-    """A column is named only where that is clear."""
-    first, names = findings[0], reasons.sheet.names
-    repairs, columns, cause = reasons.contenders(findings)
+def _blame(reasons: Reasons, first: Finding, response: str, residual: float | None) -> Blame:
+    """A column is named only where that is clear, or the row fits and so has no `residual`."""
+    names = reasons.sheet.names
+    repairs, columns, cause = reasons.contenders(first)
     if cause:
-        guide = first.against and repairs[0].decisions[0].value is None
+        guide = reasons.narrowed(first) and repairs[0].decisions[0].value is None
         fitting = f": about {reasons.roughly(first, first.expected[1])} would fit" if guide else ""
         return Blame(repairs[0].sentence + fitting, names[columns[0]], repairs, cause)
     clear = first.probability >= CONFIDENT and set(columns) <= {first.column}
-    column, off = names[first.column] if clear else None, off_by(response, residual)
+    column = names[first.column] if clear or residual is None else None
     if len(repairs) > 1:
         options = "; or ".join(repair.sentence for repair in repairs)
         return Blame(f"Several repairs fit. Either {options}", column, repairs)
-    if column not in (None, response):
-        off = reasons.held_against(first)
+    of_fit = residual is not None and column in (None, response)
+    off = off_by(response, residual or 0) if of_fit else reasons.held_against(first)
     if repairs:
-        return Blame(f"{off}, and no repair is certain. Perhaps {repairs[0].sentence}", column, repairs)
+        return Blame(
+            f"{off}, and no repair is certain. Perhaps {repairs[0].sentence}", column, repairs
+        )
     if column is None:
         return Blame(f"{off}, and no repair of one cell explains it")
-    return Blame(f"{off}, but no usual slip explains it" if column == response else off, column)
+    return Blame(f"{off}, but no usual slip explains it" if of_fit else off, column)
 
 
 def blame_unread(design: Design, weighing: Weighing) -> dict[int, Blame]:
@@ -53,7 +62,7 @@ def blame_unread(design: Design, weighing: Weighing) -> dict[int, Blame]:
     for position, findings in reasons.findings.items():
         for each in findings:
             if each.pattern and each.pattern.fault is UNREADABLE:
-                repairs, _, cause = reasons.contenders([each])
+                repairs, _, cause = reasons.contenders(each)
                 reason = repairs[0].sentence if repairs else reasons.held_against(each)
                 blames[position] = Blame(reason, reasons.sheet.names[each.column], repairs, cause)
     return blames

@@ -162,7 +162,9 @@ class Design:
             assert isinstance(old, Category)
             levels = tuple(level for level in old.levels if level != wrong)
             encodings[name] = replace(old, levels=levels, misspelt={**old.misspelt, wrong: right})
-            numbers[name] = encodings[name].numbers(pd.Series(old.levels))[numbers[name].astype(int)]
+            numbers[name] = encodings[name].numbers(pd.Series(old.levels))[
+                numbers[name].astype(int)
+            ]
         if all(isinstance(each, Category) and len(each.levels) < 2 for each in encodings.values()):
             raise InputError(
                 f"No feature varies: {named(self.features)} has the same value on every row, "

@@ -1,6 +1,5 @@
 """Why each row that is not in the fit was left out."""
 
-
 import numpy as np
 
 from robust_core.arrays import Indices
@@ -46,5 +45,3 @@ def _blame_values(design: Design, name: str, positions: Indices) -> dict[int, Bl
         position: Blame(f"{name} is {shown(value)}, which {why}", name)
         for (position, value), why in zip(cells.items(), trouble, strict=True)
     }
-
-

@@ -18,7 +18,7 @@ from robust_core.automatic.data import RESPONSE, Data, Structure
 from robust_core.automatic.description import Noise
 from robust_core.automatic.estimate import Estimate
 from robust_core.automatic.objective import decided_by_search, objective, restarted
-from robust_core.automatic.selection import select
+from robust_core.automatic.selection import carried, select
 from robust_core.automatic.transforms import Log
 from robust_core.errors import InputError
 from robust_core.estimators.base import trusted_rows
@@ -124,6 +124,16 @@ class RobustRegressor(Certifying):
             if certificate.improved:
                 self._conclude(restarted(self._candidate, True, certificate.theta))
         return self
+
+    @one_thread()
+    def readmitting(self, rows: Mask) -> Self:
+        """A copy in which these rows of weight 0 have a say too. It keeps the same terms."""
+        other = copy(self)
+        other._table = replace(self._table, weights=np.where(rows, 1.0, self._table.weights))
+        data = _rows_with_a_say(other._table)
+        if self._candidate.fit.state.penalties:
+            return other._conclude(carried(self._candidate, data, rounds=1))
+        return other._conclude(select(replace(data, structure=self.structure_), "linear"))
 
     def predict(self, X: ArrayLike) -> Array:
         X = self._new_data(X)

@@ -1,4 +1,4 @@
-"""The files that an analyst takes away. Each function takes a Diagnosis and returns bytes."""
+"""The files that an analyst takes away: from a Check or a Diagnosis, to bytes."""
 
 from robust_core.exports.csv_files import annotated_csv, change_log_csv, cleaned_csv
 from robust_core.exports.own_file import corrected_file

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from robust_core.audit.decisions import positions_of
-from robust_core.diagnosis import Diagnosis
+from robust_core.audit.result import Audit
 from robust_core.tables import Table
 from robust_core.tables.editing import corrected_cells
 from robust_core.tables.layout.names import distinct_names
@@ -15,10 +15,10 @@ LOG_COLUMNS = ["file_row", "name", "action", "column", "old", "new", "reason"]
 SKIP = "skip"  # in the log, beside the user's own keep, exclude and correct
 
 
-def cleaned_cells(diagnosis: Diagnosis) -> pd.DataFrame:
+def cleaned_cells(audit: Audit) -> pd.DataFrame:
     """The rows that are not excluded, by position: as they came, but for the corrections."""
-    edits = diagnosis.design.edits
-    cells = _with_index(corrected_cells(diagnosis.table, edits.values))
+    edits = audit.edits
+    cells = _with_index(corrected_cells(audit.table, edits.values))
     return cells[~edits.excluded] if edits.excluded.any() else cells
 
 
@@ -41,26 +41,26 @@ def headings(table: Table) -> list[str]:
     return [layout.labels[column] for column in layout.columns.values()]
 
 
-def annotated_cells(diagnosis: Diagnosis) -> pd.DataFrame:
-    """Every row as it came, followed by what the diagnosis says of it."""
-    cells, findings = _with_index(diagnosis.table.original()), diagnosis.rows.copy()
-    findings.insert(0, "file_row", diagnosis.table.file_rows)
+def annotated_cells(audit: Audit) -> pd.DataFrame:
+    """Every row as it came, followed by what is said of it."""
+    cells, findings = _with_index(audit.table.original()), audit.rows.copy()
+    findings.insert(0, "file_row", audit.table.file_rows)
     both = pd.concat([cells, findings.reset_index(drop=True)], axis=1)
     return both.set_axis(distinct_names(list(both.columns)), axis=1)
 
 
-def change_log(diagnosis: Diagnosis, as_written: bool = False) -> pd.DataFrame:
+def change_log(audit: Audit, as_written: bool = False) -> pd.DataFrame:
     """The user's decisions and the rows that were skipped in reading, in the file's order.
 
     A new value is the number or date, or else `as_written` in the cleaned table.
     """
-    table, decided = diagnosis.table, diagnosis.changes().assign(reason="Your decision")
+    table, decided = audit.table, audit.changes().assign(reason="Your decision")
     if (corrections := (decided["action"] == "correct").to_numpy()).any():
         made = decided[corrections]
         places = list(zip(positions_of(table.frame, made.index), made["column"], strict=True))
         sources = {"old": table.original()}
         if as_written:
-            sources["new"] = corrected_cells(table, diagnosis.design.edits.values)
+            sources["new"] = corrected_cells(table, audit.edits.values)
         for name, cells in sources.items():
             values = (cells[column].iloc[row] for row, column in places)
             decided.loc[corrections, name] = np.fromiter(values, object)

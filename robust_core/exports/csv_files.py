@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from robust_core.diagnosis import Diagnosis
+from robust_core.audit.result import Audit
 from robust_core.exports.contents import (
     annotated_cells,
     change_log,
@@ -18,36 +18,36 @@ GUARD = "guard"
 _GUARD_REASON = "A spreadsheet would run it; changed in the cleaned and annotated CSV files only"
 
 
-def cleaned_csv(diagnosis: Diagnosis) -> bytes:
+def cleaned_csv(audit: Audit) -> bytes:
     """The table with its corrections, and without the excluded rows."""
-    table = diagnosis.table
-    return _to_csv(cleaned_cells(diagnosis), table.options, headings(table))
+    table = audit.table
+    return _to_csv(cleaned_cells(audit), table.options, headings(table))
 
 
-def annotated_csv(diagnosis: Diagnosis) -> bytes:
-    """Every row as it came, with its number in the file and the columns of `Diagnosis.rows`."""
-    return _to_csv(annotated_cells(diagnosis), diagnosis.table.options)
+def annotated_csv(audit: Audit) -> bytes:
+    """Every row as it came, with its number in the file and the columns of its `rows`."""
+    return _to_csv(annotated_cells(audit), audit.table.options)
 
 
-def change_log_csv(diagnosis: Diagnosis) -> bytes:
+def change_log_csv(audit: Audit) -> bytes:
     """All that separates the cleaned CSV file from the user's own, and the rows that were kept."""
-    return _to_csv(log_with_guards(diagnosis, as_written=True), diagnosis.table.options)
+    return _to_csv(log_with_guards(audit, as_written=True), audit.table.options)
 
 
-def log_with_guards(diagnosis: Diagnosis, as_written: bool = False) -> pd.DataFrame:
+def log_with_guards(audit: Audit, as_written: bool = False) -> pd.DataFrame:
     """The `change_log`, and the cells that the CSV files alone change."""
-    return in_file_order([change_log(diagnosis, as_written), _guarded_cells(diagnosis)])
+    return in_file_order([change_log(audit, as_written), _guarded_cells(audit)])
 
 
-def _guarded_cells(diagnosis: Diagnosis) -> pd.DataFrame:
+def _guarded_cells(audit: Audit) -> pd.DataFrame:
     """The log's lines for the cells that get an apostrophe."""
-    table, cells = diagnosis.table, cleaned_cells(diagnosis)
+    table, cells = audit.table, cleaned_cells(audit)
     header = pd.DataFrame({"column": cells.columns, "old": pd.array(headings(table), "str")})
     parts = [header[would_run(header["old"])].assign(file_row=table.options.header_row or 0)]
     for column in _text_columns(cells):
         texts = as_texts(cells[column])
         found = texts[would_run(texts)].to_frame("old").assign(column=column)
-        names = diagnosis.row_names.array[found.index]
+        names = audit.row_names.array[found.index]
         parts.append(found.assign(file_row=table.file_rows[found.index], name=names))
     guarded = pd.concat(parts)
     return guarded.assign(action=GUARD, new="'" + guarded["old"], reason=_GUARD_REASON)

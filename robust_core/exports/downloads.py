@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from robust_core.diagnosis import Diagnosis
+from robust_core.audit.result import Audit
 from robust_core.errors import InputError
 from robust_core.exports.csv_files import annotated_csv, change_log_csv, cleaned_csv
 from robust_core.exports.own_file import check_correctable, corrected_file
@@ -23,9 +23,9 @@ class Download(NamedTuple):
     refusal: str  # why it cannot be made, or nothing
 
 
-def offer_downloads(diagnosis: Diagnosis) -> list[Download]:
+def offer_downloads(audit: Audit) -> list[Download]:
     """Each file, with the user's own first if the table came from one."""
-    table = diagnosis.table
+    table = audit.table
     stem = stem_of(table.name, table.options.sheet if len(table.sheets) > 1 else None)
     suffix = suffix_of(table.file_name) if table.file_name else ".txt"
     exports = [
@@ -38,15 +38,15 @@ def offer_downloads(diagnosis: Diagnosis) -> list[Download]:
         ("Python script", "analysis.py", python_script, check_scriptable),
     ]
     return [
-        Download(label, f"{stem}-{ending}", partial(make, diagnosis), _refusal(check, diagnosis))
+        Download(label, f"{stem}-{ending}", partial(make, audit), _refusal(check, audit))
         for label, ending, make, check in exports[table.origin is None :]
     ]
 
 
-def _refusal(check: Callable[[Diagnosis], None] | None, diagnosis: Diagnosis) -> str:
+def _refusal(check: Callable[[Audit], None] | None, audit: Audit) -> str:
     try:
         if check:
-            check(diagnosis)
+            check(audit)
     except InputError as error:
         return str(error)
     return ""

@@ -7,6 +7,8 @@ from typing import Any
 import pandas as pd
 
 from robust_core.audit.decisions import positions_of
+from robust_core.audit.result import Audit
+from robust_core.checking import Check, Rule
 from robust_core.columns import find_column
 from robust_core.diagnosis import Diagnosis
 from robust_core.errors import InputError
@@ -25,7 +27,7 @@ _SCRIPT = '''"""Repeats a robust regression analysis. It needs the robust-core p
 {imports}
 
 {reading}
-{decisions}{diagnosing}
+{decisions}{work}
 
 print(diagnosis.verdict)
 print(diagnosis.description)
@@ -39,37 +41,64 @@ if not (coefficients := diagnosis.coefficients()).empty:
 # robust_core.exports turns the diagnosis into the cleaned table, the change log and the report.
 '''
 
+_CHECK_SCRIPT = '''"""Repeats a check of a table. It needs the robust-core package."""
 
-def python_script(diagnosis: Diagnosis, path: str | None = None) -> bytes:
+{imports}
+
+{reading}
+{decisions}{work}
+
+print(result.verdict, *result.findings, sep="\\n")
+for cell in result.cells.itertuples():
+    print(f"  {{result.row_names[cell.row]}}: {{cell.reason}}")
+
+# robust_core.exports turns the result into the cleaned table, the change log and the report.
+'''
+
+
+def python_script(audit: Audit, path: str | None = None) -> bytes:
     """A script that reads `path` or else the file's name, or holds a table that has no file."""
-    path = path or diagnosis.table.file_name
-    settings = _settings(diagnosis)
-    names = ["diagnose"] + ["read_table"] * bool(path) + ["Decision"] * bool(diagnosis.decisions)
-    if diagnosis.estimator is not None:
-        names.append(type(diagnosis.estimator).__name__)
+    path = path or audit.table.file_name
+    template, start, names, settings = _work(audit)
+    names += ["read_table"] * bool(path) + ["Decision"] * bool(audit.decisions)
+    settings |= {"decisions": "decisions"} if audit.decisions else {}
     imports = f"from robust_core import {', '.join(sorted(names))}"
     if path:
-        overrides = _literals(diagnosis.table.overrides.chosen())
+        overrides = _literals(audit.table.overrides.chosen())
         reading = _call("table = read_table", [repr(path)], overrides)
     else:
         imports += "\nfrom robust_core.tables import read_pasted"
-        reading = _pasted(*(_own_text(diagnosis.table) or _understood(diagnosis.table)))
-    return _SCRIPT.format(
-        imports=imports,
-        reading=reading,
-        decisions=_decisions(diagnosis),
-        diagnosing=_call("diagnosis = diagnose", ["table"], settings),
+        reading = _pasted(*(_own_text(audit.table) or _understood(audit.table)))
+    work = _call(start, ["table"], settings)
+    return template.format(
+        imports=imports, reading=reading, decisions=_decisions(audit), work=work
     ).encode()
 
 
-def _settings(diagnosis: Diagnosis) -> dict[str, str]:
-    settings = {"response": repr(diagnosis.response), "features": repr(diagnosis.features)}
-    settings |= _literals(_choices(diagnosis) | {"false_alarm": diagnosis.false_alarm})
-    if diagnosis.decisions:
-        settings["decisions"] = "decisions"
-    if diagnosis.estimator is not None:
-        settings["estimator"] = _estimator(diagnosis.estimator)
-    return settings
+def _work(audit: Audit) -> tuple[str, str, list[str], dict[str, str]]:
+    """The script's template, and the start, the imports and the arguments of its main call."""
+    if isinstance(audit, Check):
+        settings = {} if audit.chosen is None else {"columns": repr(list(audit.chosen))}
+        settings |= {"rules": f"[{', '.join(map(_rule, audit.rules))}]"} if audit.rules else {}
+        return _CHECK_SCRIPT, "result = check", ["check"] + ["Rule"] * bool(audit.rules), settings
+    assert isinstance(audit, Diagnosis)
+    names, settings = (
+        ["diagnose"],
+        {"response": repr(audit.response), "features": repr(audit.features)},
+    )
+    settings |= _literals(_choices(audit) | {"false_alarm": audit.false_alarm})
+    if audit.estimator is not None:
+        names.append(type(audit.estimator).__name__)
+        settings["estimator"] = _estimator(audit.estimator)
+    return _SCRIPT, "diagnosis = diagnose", names, settings
+
+
+def _rule(rule: Rule) -> str:
+    parts = {name: plain_value(getattr(rule, name)) for name in ("low", "high", "at_most")}
+    parts |= {"allowed": rule.allowed and list(map(plain_value, rule.allowed))}
+    parts |= {"unique": rule.unique or None}
+    given = "".join(f", {name}={value!r}" for name, value in parts.items() if value is not None)
+    return f"Rule({rule.column!r}{given})"
 
 
 def _choices(diagnosis: Diagnosis) -> dict[str, Any]:
@@ -94,12 +123,12 @@ def _estimator(estimator: Any) -> str:
     return f"{type(estimator).__name__}({arguments})"
 
 
-def _decisions(diagnosis: Diagnosis) -> str:
-    if not diagnosis.decisions:
+def _decisions(audit: Audit) -> str:
+    if not audit.decisions:
         return ""
-    table, lines = diagnosis.table, ["decisions = [  # rows count from 0"]
-    positions = positions_of(table.frame, [decision.row for decision in diagnosis.decisions])
-    for position, decision in zip(positions.tolist(), diagnosis.decisions, strict=True):
+    table, lines = audit.table, ["decisions = [  # rows count from 0"]
+    positions = positions_of(table.frame, [decision.row for decision in audit.decisions])
+    for position, decision in zip(positions.tolist(), audit.decisions, strict=True):
         parts = [position, decision.action]
         if decision.action == "correct":
             # As it was understood: 04/03/2024 may mean another day in the script's copy of a table.
@@ -153,6 +182,6 @@ def _call(start: str, positional: list[str], named: Mapping[str, str]) -> str:
     return f"{start}(\n" + "".join(f"    {argument},\n" for argument in arguments) + ")"
 
 
-def check_scriptable(diagnosis: Diagnosis) -> None:
+def check_scriptable(audit: Audit) -> None:
     """Raise what `python_script` would, without writing out the table."""
-    _settings(diagnosis)
+    _work(audit)

@@ -1,4 +1,4 @@
-"""The diagnosis as JSON, for other programs."""
+"""A check or a diagnosis as JSON, for other programs."""
 
 import json
 import math
@@ -8,22 +8,48 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from robust_core.arrays import Mask
+from robust_core.audit.decisions import positions_of
+from robust_core.audit.result import Audit
+from robust_core.checking import Check
 from robust_core.diagnosis import Diagnosis
 from robust_core.exports.csv_files import log_with_guards
 from robust_core.exports.readable import row_groups
 from robust_core.wording import counted, shown
 
 
-def summary_json(diagnosis: Diagnosis) -> bytes:
-    """The settings, the verdict, the model, its effects, the notable rows and the log."""
-    table, rows = diagnosis.table, diagnosis.rows
-    left_out = rows["kind"] == "left out"
-    notable = rows["outlier"] | rows["doubtful"] | left_out | (rows["decision"] != "")
+def summary_json(audit: Audit) -> bytes:
+    """The settings, the verdict, what was found, the notable rows and the log."""
+    table, rows = audit.table, audit.rows
+    notable = rows["outlier"] | rows["doubtful"] | _left_out(audit) | (rows["decision"] != "")
     names = {"row": np.arange(len(rows)), "file_row": table.file_rows}
-    named = pd.DataFrame({**names, "name": diagnosis.row_names.array})
+    named = pd.DataFrame({**names, "name": audit.row_names.array})
     summary = {
         "file": table.file_name,
         "reading": {"options": asdict(table.options), "notes": table.notes},
+        "verdict": audit.verdict,
+        "findings": audit.findings,
+        "notes": audit.notes,
+        "counts": count_rows(audit),
+        **(_of_check(audit) if isinstance(audit, Check) else {}),
+        **(_of_diagnosis(audit) if isinstance(audit, Diagnosis) else {}),
+        "rows": _records(named.join(rows.reset_index(drop=True))[notable.to_numpy()]),
+        "changes": _records(log_with_guards(audit)),
+    }
+    return json.dumps(summary, indent=2, allow_nan=False).encode() + b"\n"
+
+
+def _of_check(check: Check) -> dict[str, Any]:
+    rows = positions_of(check.table.frame, check.cells["row"])
+    return {
+        "columns": check.columns,
+        "rules": [str(rule) for rule in check.rules],
+        "cells": _records(check.cells.assign(row=rows, file_row=check.table.file_rows[rows])),
+    }
+
+
+def _of_diagnosis(diagnosis: Diagnosis) -> dict[str, Any]:
+    return {
         "response": diagnosis.response,
         "features": diagnosis.features,
         "log": diagnosis.log,
@@ -34,20 +60,19 @@ def summary_json(diagnosis: Diagnosis) -> bytes:
         "held_out_r_squared": plain_value(diagnosis.held_out_r_squared),
         "fit": fitted_shape(diagnosis),
         "false_alarm": diagnosis.false_alarm,
-        "verdict": diagnosis.verdict,
-        "findings": diagnosis.findings,
-        "notes": diagnosis.notes,
-        "counts": count_rows(diagnosis),
         "coefficients": _records(diagnosis.coefficients().reset_index()),
         "effects": _records(diagnosis.effects().reset_index()),
         "row_groups": [
             {"group": number, "rows": positions, "reason": reason}
             for number, positions, reason in row_groups(diagnosis)
         ],
-        "rows": _records(named.join(rows.reset_index(drop=True))[notable.to_numpy()]),
-        "changes": _records(log_with_guards(diagnosis)),
     }
-    return json.dumps(summary, indent=2, allow_nan=False).encode() + b"\n"
+
+
+def _left_out(audit: Audit) -> Mask:
+    """A check leaves out only the rows that the user excludes."""
+    kinds = audit.rows.get("kind")
+    return audit.edits.excluded if kinds is None else (kinds == "left out").to_numpy()
 
 
 def fitted_shape(diagnosis: Diagnosis) -> str:
@@ -55,9 +80,9 @@ def fitted_shape(diagnosis: Diagnosis) -> str:
     return "line" if diagnosis.assessment.straight else "curve"
 
 
-def still_flagged(diagnosis: Diagnosis) -> str:
+def still_flagged(audit: Audit) -> str:
     """A sentence for whoever is about to take the cleaned table away."""
-    flagged = int(diagnosis.rows["outlier"].sum())
+    flagged = int(audit.rows["outlier"].sum())
     if not flagged:
         return "No flagged row is left in the table."
     return (
@@ -65,16 +90,16 @@ def still_flagged(diagnosis: Diagnosis) -> str:
     )
 
 
-def count_rows(diagnosis: Diagnosis) -> dict[str, int]:
+def count_rows(audit: Audit) -> dict[str, int]:
     """How many rows there are of each sort."""
-    rows = diagnosis.rows
+    rows = audit.rows
     return {
         "rows": len(rows),
         "flagged": int(rows["outlier"].sum()),
         "doubtful": int(rows["doubtful"].sum()),
-        "left_out": int((rows["kind"] == "left out").sum()),
+        "left_out": int(_left_out(audit).sum()),
         "suggestions": int(rows["suggestion"].notna().sum()),
-        "cleaned": int((~diagnosis.design.edits.excluded).sum()),
+        "cleaned": int((~audit.edits.excluded).sum()),
     }
 
 

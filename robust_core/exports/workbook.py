@@ -15,7 +15,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
-from robust_core.diagnosis import Diagnosis
+from robust_core.audit.result import Audit
 from robust_core.errors import InputError
 from robust_core.exports.contents import change_log, cleaned_cells, headings
 from robust_core.exports.excel_numbers import (
@@ -38,31 +38,31 @@ COLUMN_WIDTHS = (10, 60)
 Cell = tuple[Any, str]  # a value that Excel holds exactly, and its number format
 
 
-def cleaned_xlsx(diagnosis: Diagnosis) -> bytes:
+def cleaned_xlsx(audit: Audit) -> bytes:
     """The cleaned table with its corrected cells shaded, and the change log on a second sheet."""
-    cells, log = _contents(diagnosis)
+    cells, log = _contents(audit)
     file = io.BytesIO()
     with Workbook(file, {"in_memory": True}) as workbook:
         writer = _Writer(workbook)
-        sheet = writer.add_sheet("Cleaned", cells, headings(diagnosis.table))
+        sheet = writer.add_sheet("Cleaned", cells, headings(audit.table))
         for at, name in enumerate(cells):
-            corrected = cells.index.isin(diagnosis.design.edits.values.get(name, ()))
+            corrected = cells.index.isin(audit.edits.values.get(name, ()))
             shaded = set(np.flatnonzero(corrected).tolist())
-            writer.write_column(sheet, at, _column(cells[name], diagnosis), shaded)
+            writer.write_column(sheet, at, _column(cells[name], audit), shaded)
         sheet = writer.add_sheet("Changes", log, list(log))
         for at, name in enumerate(log):
             writer.write_column(sheet, at, map(_cell, log[name].tolist()))
     return file.getvalue()
 
 
-def check_fits_sheet(diagnosis: Diagnosis) -> None:
+def check_fits_sheet(audit: Audit) -> None:
     """Raise what `cleaned_xlsx` would, without the wait for the workbook."""
-    _contents(diagnosis)
+    _contents(audit)
 
 
-def _contents(diagnosis: Diagnosis) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _contents(audit: Audit) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The cleaned cells and the change log, or a refusal if Excel would cut them short."""
-    table, cells, log = diagnosis.table, cleaned_cells(diagnosis), change_log(diagnosis)
+    table, cells, log = audit.table, cleaned_cells(audit), change_log(audit)
     if max(len(cells), len(log)) > SHEET_ROWS:
         raise InputError(f"An Excel sheet holds {SHEET_ROWS:,} rows. Take the table as CSV.")
     columns = [pd.Series(headings(table)), log["old"], *(cells[name] for name in cells)]
@@ -74,16 +74,16 @@ def _contents(diagnosis: Diagnosis) -> tuple[pd.DataFrame, pd.DataFrame]:
     return cells, log
 
 
-def _column(cells: pd.Series, diagnosis: Diagnosis) -> Iterable[Cell]:
-    table, name = diagnosis.table, str(cells.name)
+def _column(cells: pd.Series, audit: Audit) -> Iterable[Cell]:
+    table, name = audit.table, str(cells.name)
     if isinstance(cells.dtype, pd.StringDtype) and name in table.formats:
-        values = diagnosis.design.edits.frame[name].iloc[cells.index].set_axis(cells.index)
+        values = audit.edits.frame[name].iloc[cells.index].set_axis(cells.index)
         texts, decimal = cells.fillna(""), table.formats[name].decimal
         known = values.notna()
         # Only the response is certain to be a quantity, and only a feature is likely to be.
         plain = table.layout is not None and are_plain(texts[known], decimal)
-        quantities = name == diagnosis.response or (
-            (name in diagnosis.features or plain) and not are_codes(texts[known], values[known])
+        quantities = audit.quantities.get(name) or (
+            (name in audit.quantities or plain) and not are_codes(texts[known], values[known])
         )
         return _numbers(texts, values if quantities else None, decimal)
     arrow_type = getattr(cells.dtype, "pyarrow_dtype", pa.null())

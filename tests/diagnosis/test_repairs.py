@@ -88,7 +88,8 @@ def test_an_impossible_cell_is_named_even_with_no_repair(parcels):
     row = diagnose(with_cells(parcels, 128.4, 186.8, kg=53_117.3), "cost").rows.loc[ROW]
     assert row["suspect_column"] == "kg"
     assert pd.isna(row["suggestion"])
-    assert float(row["reason"].split("about ")[1].split()[0]) == pytest.approx(128.4, abs=5)
+    low, high = map(float, row["reason"].split("expect ")[1].split(" to "))
+    assert 120 < low < 128.4 < high < 137
 
 
 def test_an_impossible_date_is_blamed_rather_than_the_response():
@@ -97,7 +98,7 @@ def test_an_impossible_date_is_blamed_rather_than_the_response():
     frame.loc[45, "day"] = pd.Timestamp("2042-02-15")
     row = diagnose(frame, "level").rows.loc[45]
     assert row["suspect_column"] == "day"
-    assert "about 2024-02-1" in row["reason"]
+    assert row["suggestion"] == pd.Timestamp("2024-02-15")
 
 
 def test_a_slip_on_a_curve():

@@ -28,7 +28,9 @@ def date_slips(dates: pd.DatetimeIndex, days: Array, years: range) -> Iterator[S
     meant = np.vstack([year + steps, swapped, np.add.outer(years[-_MOST_YEARS:], 0 * year)])
     chances = [*np.repeat(list(_YEAR_STEPS.values()), 2), _SWAPPED_YEAR]
     chances += [_ANY_YEAR] * (len(meant) - len(chances))
-    yield Slips([_YEAR] * len(meant), moved(meant, month, day), np.outer(chances, np.ones(len(day))))
+    yield Slips(
+        [_YEAR] * len(meant), moved(meant, month, day), np.outer(chances, np.ones(len(day)))
+    )
 
 
 def _day_number(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> Array:

@@ -22,11 +22,11 @@ def placeholder_chances(encoding: Encoding, values: Array) -> Array:
     """The chance that a placeholder in such a column is each of these values."""
     codes = _NUMBERS
     if isinstance(encoding, Date):
-        if not isinstance(encoding.origin, pd.Timestamp):
+        if not isinstance(encoding.origin, pd.Timestamp):  # durations
             return np.zeros(len(values))
         origin = encoding.origin.tz_localize(None).to_datetime64().astype("datetime64[s]")
-        codes = dict.fromkeys(((_DATES - origin) / np.timedelta64(1, "D")).tolist(), 0.1)
+        days = (_DATES - origin) / np.timedelta64(1, "D")
+        codes, values = dict.fromkeys(days.round(4).tolist(), 0.1), values.round(4)
     known = np.array(sorted(codes))
-    nearest = np.searchsorted(known[:-1], values - 1e-6)
-    chances = np.array([codes[code] for code in known.tolist()])
-    return np.where(np.abs(known[nearest] - values) < 1e-6 * (values != 0) + 1e-300, chances[nearest], 0)
+    nearest = np.searchsorted(known[:-1], values)
+    return np.array([codes[code] for code in known.tolist()])[nearest] * (known[nearest] == values)

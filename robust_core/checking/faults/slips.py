@@ -56,12 +56,20 @@ def slips(name: str, digits: Steps, written: Array) -> Iterator[Slips]:
     yield _swapped_digits(typed, first, step)
     yield _mistyped_digit(typed, first, step)
     yield _doubled_digit(typed, first, step)
-    yield Slips([Fault("has lost a digit", _LOST, False)], 10 * typed[None], 10.0 * (step[None] == 1))
+    yield Slips(
+        [Fault("has lost a digit", _LOST, False)], 10 * typed[None], 10.0 * (step[None] == 1)
+    )
 
 
 _POWERS = {
-    **{Fault(f"is {n:,} times too large", share, recurs=True): n for n, share in _POWER_SHARES.items()},
-    **{Fault(f"is {n:,} times too small", share, recurs=True): 1 / n for n, share in _POWER_SHARES.items()},
+    **{
+        Fault(f"is {n:,} times too large", share, recurs=True): n
+        for n, share in _POWER_SHARES.items()
+    },
+    **{
+        Fault(f"is {n:,} times too small", share, recurs=True): 1 / n
+        for n, share in _POWER_SHARES.items()
+    },
     Fault("has the wrong sign", _SIGN, recurs=True): -1,
 }
 
@@ -90,7 +98,9 @@ def rescalings(name: str) -> list[tuple[Fault, float, float]]:
 
 def _units(name: str) -> tuple[list[Fault], Array, Array]:
     found = mix_ups(name)
-    faults = [Fault(f"looks like {m.wrong} instead of {m.right}", m.share, recurs=True) for m in found]
+    faults = [
+        Fault(f"looks like {m.wrong} instead of {m.right}", m.share, recurs=True) for m in found
+    ]
     factor, offset = np.array([(each.factor, each.offset) for each in found]).T[..., None]
     return faults, factor, offset
 

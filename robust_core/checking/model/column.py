@@ -17,11 +17,12 @@ from robust_core.checking.model.regression import Prediction, Regression, Target
 _PRIOR_ALONE, _PRIOR_FIT = 0.1, 0.3  # in rows
 _FIRST_SHARE, _LEAST_SHARE = 0.03, 0.1  # a fit with less is dropped: at first, and in the end
 # A relation need not hold in every row. But so many of its exceptions are taken to be errors:
-_ERROR_RATES, _ERROR_ROWS = 2.0, 3.0
+_ERROR_RATES, _ERROR_ROWS = 1.0, 3.0
 _LEAST_EXCEPTIONS = 0.05  # times the column's rate of errors
 _SUSPECT_ALONE = 0.05
 _LEAST_SOUND = 0.5  # a far predictor is not always wrong
 _VAGUE = 4.0  # a variance, in squared spreads
+_BEYOND = 0.5  # spreads
 _NEAR_MISS = 12.0  # SDs
 _RANGE = np.array([0.025, 0.5, 0.975])
 
@@ -109,9 +110,14 @@ class ColumnModel:
         predictions = [fit.held_out if rows is fit.rows else fit.predict(rows) for fit in self.fits]
         others = [at for at in self.importance if at != self.at]
         # A predictor that looks ordinary may be wrong too, but that is a charge against its own cell.
-        sound = np.prod(1 - wrong_alone[others] * (wrong_alone[others] > _SUSPECT_ALONE), axis=0, dtype=float)
-        for prediction in predictions[:1]:  # a fit that is vaguer than the marginal says nothing
-            sound /= 1 + (prediction.variance / _VAGUE).clip(max=1e3) ** 2
+        sound = np.prod(
+            1 - wrong_alone[others] * (wrong_alone[others] > _SUSPECT_ALONE), axis=0, dtype=float
+        )
+        for fit, prediction in zip(self.fits[:1], predictions, strict=False):
+            # Nor is a fit believed that is vaguer than the marginal, or expects the impossible.
+            low, high = fit.target.axis(self.marginal.span)
+            beyond = np.abs(prediction.mean - prediction.mean.clip(low - _BEYOND, high + _BEYOND))
+            sound /= 1 + (prediction.variance / _VAGUE + beyond).clip(max=1e3) ** 2
         return Forecast(self, predictions, np.maximum(sound, _LEAST_SOUND))
 
     def alone(self, rows: int) -> "Forecast":
@@ -185,11 +191,18 @@ class Forecast(NamedTuple):
         if not model.fits:
             return alone
         # The rank scale knows no value beyond those that it has seen.
-        shares = [s / (1 + f.target.scale // Scale.RANK) for f, s in zip(model.fits, model.shares, strict=True)]
+        shares = [
+            s / (1 + f.target.scale // Scale.RANK)
+            for f, s in zip(model.fits, model.shares, strict=True)
+        ]
         best = int(np.argmax(shares))
         fitted = model.fits[best].quantiles(self.predictions[best], _RANGE)
         low, high = model.marginal.span
         # A vague range says no more than the column's own, and an amount is never negative.
-        vague = (np.ptp(fitted, axis=0) > model.marginal.axes[0].spread) & (low <= fitted[1]) & (fitted[1] <= high)
+        vague = (
+            (np.ptp(fitted, axis=0) > model.marginal.axes[0].spread)
+            & (low <= fitted[1])
+            & (fitted[1] <= high)
+        )
         fitted = np.where(vague, fitted.clip(low, high), fitted.clip(0 if low >= 0 else None))
         return np.where(self.informed, fitted, alone)

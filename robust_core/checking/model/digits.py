@@ -68,7 +68,9 @@ class Digits(Steps):
     def fit(cls, values: Array, spread: float) -> Self:
         # Sign errors must not vouch for each other: negative values have to reach up to zero.
         sizes = np.sort(np.abs(values[values != 0]))
-        near = np.count_nonzero((values < 0) & (values >= -sizes[: len(sizes) // 4 + 1].max(initial=0)))
+        near = np.count_nonzero(
+            (values < 0) & (values >= -sizes[: len(sizes) // 4 + 1].max(initial=0))
+        )
         negative = 1.0 if near > 1 + len(values) // 500 or np.mean(values < 0) > 0.1 else _NEGATIVE
         first, last = places(values[values != 0])
         if not len(last) or np.mean(last < _TYPED * first) > 0.5:

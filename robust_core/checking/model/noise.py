@@ -15,7 +15,7 @@ _FREEDOMS, _SCALES = (
     for each in np.meshgrid([1.5, 2, 3, 4, 6, 10, 20, 50], np.geomspace(0.25, 2.5, 17))
 )
 _USUAL_FREEDOM, _FREEDOM_SD, _SCALE_SD = 10.0, 0.7, 0.5  # of the priors, on a log scale
-_GROSS_SHARE, _GROSS_SCALE = 0.01, 10.0
+_GROSS_SHARE, _GROSS_SCALE = 0.003, 10.0
 
 
 def _student(sizes: Array, freedom: Array | float, scale: Array | float) -> Array:
@@ -61,7 +61,13 @@ def _position(residuals: Array) -> Array:
 def setup():
     global _LOG_LIKELIHOODS, _LOG_PRIOR
     _LOG_LIKELIHOODS = np.log(_DENSITIES + _GROSS_SHARE * _student(_SIZES, 1.0, _GROSS_SCALE)).T
-    _LOG_PRIOR = -(
-        (np.log(_FREEDOMS / _USUAL_FREEDOM) / _FREEDOM_SD) ** 2 + (np.log(_SCALES) / _SCALE_SD) ** 2
-    ).ravel() / 2
+    _LOG_PRIOR = (
+        -(
+            (np.log(_FREEDOMS / _USUAL_FREEDOM) / _FREEDOM_SD) ** 2
+            + (np.log(_SCALES) / _SCALE_SD) ** 2
+        ).ravel()
+        / 2
+    )
+
+
 setup()

@@ -114,7 +114,9 @@ class Predictors:
         # A column may be the logarithm of its closest, or the other way about.
         sizes = np.abs(self.correlations[Scale.RANK][own])
         twins = (self._amounts[at] for at in np.flatnonzero(sizes > _TWIN)[:3])
-        return [*dict.fromkeys([*lines, *(s for at in twins if at != column for s in self.slopes[at])])]
+        return [
+            *dict.fromkeys([*lines, *(s for at in twins if at != column for s in self.slopes[at])])
+        ]
 
     def promising(
         self, column: int, scale: Scale, residuals: Array, taken: Sequence[Term]
@@ -130,7 +132,8 @@ class Predictors:
         best = sorted((t for t in gains if gains[t] > 0), key=gains.__getitem__, reverse=True)
         between = {
             group: (np.bincount(level, unit) ** 2 / np.bincount(level)).sum()
-            - len(group.codes) - 4 * np.sqrt(2 * len(group.codes))
+            - len(group.codes)
+            - 4 * np.sqrt(2 * len(group.codes))
             for group, level in self._groups.items()
             if group.columns != (column,)
         }
@@ -140,7 +143,9 @@ class Predictors:
     def outlying_rows(self) -> Indices:
         """A quick screen of all rows, for those far from a linear fit of any amount on the rest."""
         outlying, sample = np.zeros(self.sheet.rows, bool), self.sheet.sample
-        for scale in (Scale.PLAIN, Scale.LOG) if self._amounts and len(sample) < len(outlying) else ():
+        for scale in (
+            (Scale.PLAIN, Scale.LOG) if self._amounts and len(sample) < len(outlying) else ()
+        ):
             Z = np.array([axes[scale](self._filled[at]) for at, axes in self.axes.items()])
             sds = (Z[:, sample] * self._trusted[self._amounts]).std(axis=1, keepdims=True) + 1e-9
             for misses in (Z, self._precisions[scale] @ (Z / sds)):
@@ -151,7 +156,9 @@ class Predictors:
 
     def closest(self, column: int) -> float:
         """The largest rank correlation of another amount with this one."""
-        return float(np.sort(np.abs(self.correlations[Scale.RANK][self._amounts.index(column)]))[-2])
+        return float(
+            np.sort(np.abs(self.correlations[Scale.RANK][self._amounts.index(column)]))[-2]
+        )
 
     def telling_spread(self, column: int, sizes: Array) -> list[Term]:
         """The column, if any, along which the `sizes` of a fit's misses clearly grow or shrink."""

@@ -18,7 +18,9 @@ from robust_core.checking.model.noise import Noise
 from robust_core.checking.model.predictors import Predictors, Rows, Scale
 
 _IDLE = 0.1  # effective coefficients: a term with fewer is dropped
-_SMALLEST_MISS = 3e-3  # of the column's spread: smaller misses are rounding somewhere else in the table
+_SMALLEST_MISS = (
+    3e-3  # of the column's spread: smaller misses are rounding somewhere else in the table
+)
 _HALF_WEIGHT = 4.0  # SDs
 _SPREAD_PENALTY = 8.0
 _MOST_PRECISE = 10.0
@@ -84,7 +86,10 @@ class Regression:
         usual = median(variances[target.present])
         precisions = np.minimum(usual / variances, _MOST_PRECISE)
         precisions /= 1 + (self._misses**2 / variances / _HALF_WEIGHT**2) ** 2
-        basis, penalties = Basis(_CONSTANT, (*terms, *added), group), self.solution.coefficients.penalties
+        basis, penalties = (
+            Basis(_CONSTANT, (*terms, *added), group),
+            self.solution.coefficients.penalties,
+        )
         solution, trust = _solve(target, self.rows, basis, wrong, precisions, penalties, usual)
         return replace(self, target=target, solution=solution, noise_variance=usual, trust=trust)
 
@@ -121,7 +126,9 @@ class Regression:
         design, known = _design(self.basis, rows), self.solution.coefficients
         return self._prediction(rows, known.fitted(design), known.variance(design))
 
-    def misses(self, prediction: Prediction, values: Array, chances: Chances) -> tuple[Array, Array]:
+    def misses(
+        self, prediction: Prediction, values: Array, chances: Chances
+    ) -> tuple[Array, Array]:
         """How far one value in each row is off, and the range that it stands for, both in SDs."""
         _, scale, axis, *_ = self.target
         z = axis(values)
@@ -136,7 +143,8 @@ class Regression:
 
     def quantiles(self, prediction: Prediction, shares: Array) -> Array:
         """In the column's own units, with a line for each of the `shares`."""
-        steps = np.outer(self.noise.quantiles(shares), np.sqrt(prediction.variance))
+        rounding = median(self.target.spans) ** 2 / 12
+        steps = np.outer(self.noise.quantiles(shares), np.sqrt(prediction.variance + rounding))
         return self.target.axis.inverse(prediction.mean + steps)
 
     @cached_property
@@ -201,7 +209,9 @@ class Regression:
         coef[0] += 0.3
         for _ in range(2):  # Fisher's scoring for Student's t with 4 degrees of freedom
             squares = (sizes * np.exp(-features @ coef)) ** 2
-            coef += covariance @ (weighted @ (5 * squares / (4 + squares) - 1) - penalty @ coef) / 1.14
+            coef += (
+                covariance @ (weighted @ (5 * squares / (4 + squares) - 1) - penalty @ coef) / 1.14
+            )
         return coef
 
     @cached_property
@@ -261,4 +271,5 @@ def spans_on(scale: Scale, axis: Axis, values: Array, z: Array, chances: Chances
     """The range on this scale that each value stands for."""
     if scale is Scale.RANK:
         return chances.mass * np.sqrt(2 * np.pi) * np.exp(z**2 / 2)
-    return chances.width * axis.slope(values)
+    # On a log scale 0 stands for everything below, which must not make a far miss look near.
+    return np.minimum(chances.width * axis.slope(values), 1 if scale is Scale.LOG else np.inf)

@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 
 from robust_core.arrays import Array, Mask
 from robust_core.checking.patterns.pattern import Pattern, but_for, exception_odds
 from robust_core.checking.sheet import Sheet
-from robust_core.columns.encodings import Date
+from robust_core.columns.encodings import Date, holds_dates, holds_numbers
 
 _PERCENT = re.compile(r"%|(?<![a-z])(?:pct|perc|percent|percentage)(?![a-z])", re.IGNORECASE)
-_CHANGE = re.compile(r"change|growth|return|diff|increase|margin|of\W*(?:target|plan|budget)", re.IGNORECASE)
+_CHANGE = re.compile(
+    r"change|growth|return|diff|increase|margin|of\W*(?:target|plan|budget)", re.IGNORECASE
+)
 _ERROR_SHARE = 0.02
 _MOST_BROKEN = 0.1  # of the rows
 _CLIFF, _LAST = 8, 0.05  # the last twentieth holds this many times as many rows as the next
@@ -49,7 +52,9 @@ def out_of_range(
 
     def reason(row: int) -> str:
         over = sheet.values[column, row] > high
-        bound = f"at most {sheet.said(column, high)}" if over else f"at least {sheet.said(column, low)}"
+        bound = (
+            f"at most {sheet.said(column, high)}" if over else f"at least {sheet.said(column, low)}"
+        )
         return f"{sheet.names[column]} is {sheet.written(column, row)}, but {rule} {bound}"
 
     rows = np.flatnonzero(~allows(sheet.values[column]))
@@ -60,8 +65,9 @@ def dates_out_of_order(sheet: Sheet) -> Iterator[Pattern]:
     """An end before its start. The two columns' dates must mingle, or the order is no rule."""
     dates = [at for at in sheet.amounts if sheet.is_date(at)]
     for first, second in permutations(dates[:12], 2):
-        if (gaps := excess(sheet, first, second)) is None:
+        if not comparable(sheet.profiles[first].cells, sheet.profiles[second].cells):
             continue
+        gaps = _excess(sheet, first, second)
         rows, broken = np.count_nonzero(~np.isnan(gaps)), np.count_nonzero(gaps > 0)
         if rows < _FEWEST_PAIRS or not 0 < broken <= _MOST_BROKEN * rows:
             continue
@@ -72,24 +78,25 @@ def dates_out_of_order(sheet: Sheet) -> Iterator[Pattern]:
             yield out_of_order(sheet, first, second, odds, finding)
 
 
-def excess(sheet: Sheet, first: int, second: int) -> Array | None:
-    """How far the first column is above the second; None if the two cannot be compared."""
-    one, two = sheet.encodings[first], sheet.encodings[second]
-    if sheet.is_text(first) or type(one) is not type(two):
-        return None
-    shift = 0.0
-    if isinstance(one, Date) and isinstance(two, Date):
-        try:
-            shift = (one.origin.as_unit("us") - two.origin.as_unit("us")).total_seconds() / 86_400
-        except (TypeError, AttributeError):  # a date and a duration, or only one has a time zone
-            return None
-    return (sheet.values[first] + shift - sheet.values[second]).round(9)
+def comparable(one: pd.Series, two: pd.Series) -> bool:
+    """Whether both hold numbers, or durations, or dates that either have time zones or do not."""
+    if holds_dates(one) and one.dtype.kind == two.dtype.kind:
+        return one.dtype.kind == "m" or (one.dt.tz is None) == (two.dt.tz is None)
+    return holds_numbers(one) and holds_numbers(two)
+
+
+def _excess(sheet: Sheet, first: int, second: int) -> Array:
+    """How far the first column is above the second."""
+    one, two, shift = sheet.encodings[first], sheet.encodings[second], 0.0
+    if isinstance(one, Date) and isinstance(two, Date) and pd.notna([one.origin, two.origin]).all():
+        shift = (one.origin.as_unit("us") - two.origin.as_unit("us")).total_seconds() / 86_400
+    gaps = sheet.values[first] + shift - sheet.values[second]
+    return gaps.round(9) if shift else gaps
 
 
 def out_of_order(sheet: Sheet, first: int, second: int, odds: float, finding: str) -> Pattern:
     """The rows in which the `first` column is above the `second`."""
-    gaps = excess(sheet, first, second)
-    assert gaps is not None
+    gaps = _excess(sheet, first, second)
     below = "before" if sheet.is_date(first) else "below"
 
     def reason(row: int) -> str:

@@ -68,10 +68,19 @@ def _lookup(sheet: Sheet, key: int, column: int) -> Iterator[Pattern]:
 
     odds = exception_odds(len(usual), settled, _ERROR_SHARE)
     finding = f"{names[0]} settles {names[1]} {but_for(len(usual))}."
-    yield Pattern(usual.index.to_numpy(), (column, key), odds, finding, reason)
+    yield Pattern(
+        usual.index.to_numpy(),
+        (column, key),
+        odds,
+        finding,
+        reason,
+        right=usual["level"].to_numpy(float),
+    )
 
 
-def _exceptions(sheet: Sheet, key: int, column: int, rows: Indices) -> tuple[pd.DataFrame, int] | None:
+def _exceptions(
+    sheet: Sheet, key: int, column: int, rows: Indices
+) -> tuple[pd.DataFrame, int] | None:
     """By position, the level that the key's other rows have and how many; and the rows it covers."""
     keys, levels = sheet.values[[key, column]][:, rows]
     known = ~np.isnan(keys + levels)
@@ -86,9 +95,13 @@ def _exceptions(sheet: Sheet, key: int, column: int, rows: Indices) -> tuple[pd.
     settled = agreeing[keys] >= _SETTLED
     broken = settled & (levels != usual[keys])
     unaided = settled.sum() - np.bincount(levels[settled], minlength=1).max()
-    if broken.sum() > max(_MOST_BROKEN * settled.sum(), 1) or unaided < _TELLING * max(broken.sum(), 2):
+    if broken.sum() > max(_MOST_BROKEN * settled.sum(), 1) or unaided < _TELLING * max(
+        broken.sum(), 2
+    ):
         return None
     # A key with many exceptions, such as a name that two cities share, settles nothing.
     broken &= (np.bincount(keys, broken) <= np.maximum(agreeing / 10, 1))[keys]
-    table = pd.DataFrame({"level": usual[keys[broken]], "rows": agreeing[keys[broken]]}, rows[broken])
+    table = pd.DataFrame(
+        {"level": usual[keys[broken]], "rows": agreeing[keys[broken]]}, rows[broken]
+    )
     return table, int(settled.sum())

@@ -41,7 +41,11 @@ def placeholders(sheet: Sheet) -> Iterator[Pattern]:
                 others = sample[~np.isnan(sample) & ~np.isin(sample, codes)]
             elif code in (0, -1):
                 odds = _FLOOR_SHARE * len(values) / count * (len(np.unique(others)) > FEWEST_VALUES)
-            if odds and len(others) >= FEWEST_VALUES and _stands_apart(code, others, count * len(sample) / len(values)):
+            if (
+                odds
+                and len(others) >= FEWEST_VALUES
+                and _stands_apart(code, others, count * len(sample) / len(values))
+            ):
                 said = f"{sheet.names[column]} is {sheet.said(column, code)}"
                 yield Pattern(
                     np.flatnonzero(values == code),
@@ -69,7 +73,11 @@ def unreadable_cells(checker: Checker) -> Iterator[Pattern]:
     """Words among numbers or dates, and infinities. A number in the words is offered if it fits."""
     sheet = checker.sheet
     for column, name in enumerate(sheet.names[: sheet.checked]):
-        if sheet.is_text(column) or sheet.labels(column) or (texts := _unread_texts(sheet, column)).empty:
+        if (
+            sheet.is_text(column)
+            or sheet.labels(column)
+            or (texts := _unread_texts(sheet, column)).empty
+        ):
             continue
         meant = as_floats(texts.map(_number_meant))
         fits = ~np.isnan(meant) & (column in checker.models) & (not sheet.is_date(column))
@@ -78,13 +86,15 @@ def unreadable_cells(checker: Checker) -> Iterator[Pattern]:
             cells = model.cells(meant[fits])
             forecast = model.forecast(checker.predictors.rows(rows), checker.known[:, rows])
             usual = model.marginal.span
-            fits[fits] = (forecast.mass(meant[fits], cells.chances) > _FITS * cells.chances.mass) & (
-                np.abs(meant[fits] - usual.mean()) < np.ptp(usual)
-            )
+            fits[fits] = (
+                forecast.mass(meant[fits], cells.chances) > _FITS * cells.chances.mass
+            ) & (np.abs(meant[fits] - usual.mean()) < np.ptp(usual))
         kind = "date" if sheet.is_date(column) else "number"
         reason = partial(_unreadable, name, texts.to_dict(), kind)
         for rows, right in ((fits, meant[fits]), (~fits, None)):
-            yield Pattern(texts.index.to_numpy()[rows], (column,), CERTAIN, "", reason, UNREADABLE, right)
+            yield Pattern(
+                texts.index.to_numpy()[rows], (column,), CERTAIN, "", reason, UNREADABLE, right
+            )
 
 
 def _unreadable(name: str, texts: dict[int, str], kind: str, row: int) -> str:

@@ -22,7 +22,7 @@ class Pattern:
         finding: A sentence on them all, if they are worth one.
         reason: A sentence on the row at a position.
         fault: The cause, if it is known. A broken rule has none, and leaves it to the cells.
-        right: What each row's cell should be, if the fault can be undone. NaN is a blank.
+        right: What each row's first cell would be; NaN is a blank. With no fault, it is a guess.
         allows: Which values may be suggested in its place.
     """
 

@@ -59,14 +59,22 @@ class Relation(NamedTuple):
             return (start + "".join(parts)).removeprefix(" × ")
         parts = [(c, f"{shown(abs(c))} × " * (abs(c) != 1) + names[at]) for at, c in terms]
         if self.constant:
-            parts.insert(0 if parts[0][0] < 0 else len(parts), (self.constant, shown(abs(self.constant))))
+            parts.insert(
+                0 if parts[0][0] < 0 else len(parts), (self.constant, shown(abs(self.constant)))
+            )
         return "".join(f" {'+−'[c < 0]} {text}" for c, text in parts).removeprefix(" + ").strip()
 
 
 def exact_relations(checker: Checker) -> Iterator[Pattern]:
     """Each is given once, in its plainest form."""
     found = [each for model in checker.models.values() for each in _relations(checker, model)]
-    found.sort(key=lambda each: (len(each[0].terms), sum(c != 1 for c in each[0].terms.values()), -each[0].column))
+    found.sort(
+        key=lambda each: (
+            len(each[0].terms),
+            sum(c != 1 for c in each[0].terms.values()),
+            -each[0].column,
+        )
+    )
     tied: set[int] = set()
     for relation, rounding in found:
         columns = {relation.column, *relation.terms}
@@ -78,8 +86,14 @@ def exact_relations(checker: Checker) -> Iterator[Pattern]:
 def _relations(checker: Checker, model: ColumnModel) -> Iterator[tuple[Relation, Rounding]]:
     """The first that holds, with the least rounding that has to be allowed for."""
     sheet = checker.sheet
-    tight = [f for f in model.fits if median(np.abs(f.solution.residuals[f.target.present])) < _TIGHT]
-    others = [at for at in model.importance if at != model.at and not (sheet.is_text(at) or sheet.is_date(at))]
+    tight = [
+        f for f in model.fits if median(np.abs(f.solution.residuals[f.target.present])) < _TIGHT
+    ]
+    others = [
+        at
+        for at in model.importance
+        if at != model.at and not (sheet.is_text(at) or sheet.is_date(at))
+    ]
     if not (tight and others) or sheet.is_date(model.at):
         return
     others = others[:_MOST_TERMS]
@@ -90,9 +104,17 @@ def _relations(checker: Checker, model: ColumnModel) -> Iterator[tuple[Relation,
     for at, each in checker.models.items():
         grids[at] = each.marginal.digits.grid
     own = grids * (np.arange(len(grids)) == model.at)
-    roundings = [(0 * grids, _DOUBLE), (0 * grids, _SINGLE), (own, _DOUBLE), (grids, _DOUBLE), (grids, _SINGLE)]
+    roundings = [
+        (0 * grids, _DOUBLE),
+        (0 * grids, _SINGLE),
+        (own, _DOUBLE),
+        (grids, _DOUBLE),
+        (grids, _SINGLE),
+    ]
     spread, near = model.marginal.axes[0].spread, []
-    for terms, product in itertools.product(dict.fromkeys([(others[0],), tuple(others)]), (False, True)):
+    for terms, product in itertools.product(
+        dict.fromkeys([(others[0],), tuple(others)]), (False, True)
+    ):
         for relation in _candidates(values, trusted, model.at, list(terms), product):
             misses = np.abs(values[model.at] - relation(values))
             if np.mean(misses < _TIGHT * spread) >= _HOLDS:
@@ -113,10 +135,16 @@ def _holds(misses: Array, tolerance: Array, spread: float) -> bool:
 def _completed(sheet: Sheet, relation: Relation, rounding: Rounding) -> Relation:
     """With a part that is nearly always 0, which a fit would have taken for errors."""
     values = sheet.values[:, sheet.sample]
-    misses, tolerance = values[relation.column] - relation(values), relation.tolerance(values, *rounding)
+    misses, tolerance = (
+        values[relation.column] - relation(values),
+        relation.tolerance(values, *rounding),
+    )
     broken = np.count_nonzero(np.abs(misses) > tolerance)
     for at, sign in itertools.product(sheet.amounts, (1.0, -1.0)) if broken > 1 else ():
-        mended = np.count_nonzero(np.abs(misses - sign * np.nan_to_num(values[at])) > tolerance) < broken / 2
+        mended = (
+            np.count_nonzero(np.abs(misses - sign * np.nan_to_num(values[at])) > tolerance)
+            < broken / 2
+        )
         if mended and not relation.product and at not in (relation.column, *relation.terms):
             return _completed(sheet, relation._replace(terms=relation.terms | {at: sign}), rounding)
     return relation
@@ -139,10 +167,17 @@ def _candidates(
         coef = np.linalg.lstsq(design[near], y[near])[0]
         misses = np.abs(y - design @ coef)
         near = misses <= np.quantile(misses, _HOLDS)
-    matters = np.abs(coef[:-1]) * design[near, :-1].std(axis=0) > 3 * misses[near].std() + 1e-9 * y[near].std()
+    matters = (
+        np.abs(coef[:-1]) * design[near, :-1].std(axis=0)
+        > 3 * misses[near].std() + 1e-9 * y[near].std()
+    )
     for digits in (1,) if product else (1, 2, 3, 4, 6):
         rounded = coef.round() if product else [float(f"{c:.{digits}g}") for c in coef]
-        terms = {at: float(c) for at, c, kept in zip(others, rounded, matters, strict=False) if kept and c}
+        terms = {
+            at: float(c)
+            for at, c, kept in zip(others, rounded, matters, strict=False)
+            if kept and c
+        }
         if not terms or (product and not {abs(c) for c in terms.values()} <= set(_POWERS)):
             continue
         bare = Relation(column, terms, float(product), product)(values)
@@ -150,7 +185,9 @@ def _candidates(
         if usable.any():
             rest = values[column, usable]
             constant = median(rest / bare[usable] if product else rest - bare[usable])
-            for each in dict.fromkeys([float(product), *(float(f"{constant:.{n}g}") for n in (1, 2, 3, 4, 6))]):
+            for each in dict.fromkeys(
+                [float(product), *(float(f"{constant:.{n}g}") for n in (1, 2, 3, 4, 6))]
+            ):
                 yield Relation(column, terms, each, product)
 
 
@@ -167,4 +204,4 @@ def _enforced(checker: Checker, relation: Relation, rounding: Rounding) -> Patte
 
     odds = exception_odds(len(rows), np.count_nonzero(~np.isnan(results)), _ERROR_SHARE)
     finding = f"{name} = {formula} holds {but_for(len(rows))}."
-    return Pattern(rows, (column, *relation.terms), odds, finding, reason)
+    return Pattern(rows, (column, *relation.terms), odds, finding, reason, right=rounded[rows])

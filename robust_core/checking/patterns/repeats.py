@@ -30,7 +30,10 @@ _SHORTEST_RUN, _TIMES_LONGER = 5, 3  # a stuck run, and beside the longest ordin
 def repeated_rows(sheet: Sheet) -> Iterator[Pattern]:
     """Where rows match by chance or by design, far more of them match in all but one cell."""
     live = np.flatnonzero(np.count_nonzero(~np.isnan(sheet.values), axis=0) > 1)
-    hashes = [pd.util.hash_array(each[live] + 0.0) * np.uint64(2 * at + 1) for at, each in enumerate(sheet.values)]
+    hashes = [
+        pd.util.hash_array(each[live] + 0.0) * np.uint64(2 * at + 1)
+        for at, each in enumerate(sheet.values)
+    ]
     whole = np.sum(hashes, axis=0)
     copies = pd.Series(whole).duplicated().to_numpy()
     if not (count := int(copies.sum())) or len(hashes) < 2:
@@ -42,14 +45,21 @@ def repeated_rows(sheet: Sheet) -> Iterator[Pattern]:
     keyed = _key_column(sheet, live[~copies]) is not None
     if by_chance > _CHANCE * count and not keyed:
         return
-    odds = _MOST_ODDS if keyed else min(count / (3 * near + 0.1), exception_odds(count, len(live), 0.1))
+    odds = (
+        _MOST_ODDS
+        if keyed
+        else min(count / (3 * near + 0.1), exception_odds(count, len(live), 0.1))
+    )
     originals = dict(zip(whole[~copies].tolist(), live[~copies].tolist(), strict=True))
-    first = dict(zip(live[copies].tolist(), map(originals.get, whole[copies].tolist()), strict=True))
+    first = dict(
+        zip(live[copies].tolist(), map(originals.get, whole[copies].tolist()), strict=True)
+    )
     yield Pattern(
         live[copies],
         (),
         odds,
-        f"{counted(count)} {'is a copy' if count == 1 else 'are copies'} of earlier ones." * (count > 1),
+        f"{counted(count)} {'is a copy' if count == 1 else 'are copies'} of earlier ones."
+        * (count > 1),
         lambda row: f"It repeats row {sheet.table.file_rows[first[row]]} in every cell",
         COPIED_ROW,
     )

@@ -12,6 +12,7 @@ from robust_core.checking.faults.slips import rescalings
 from robust_core.checking.model.digits import Digits
 from robust_core.checking.patterns.pattern import Pattern
 from robust_core.checking.sheet import Sheet
+from robust_core.columns.profile import correlation
 from robust_core.wording import counted
 
 _ODDS = 50.0
@@ -48,7 +49,9 @@ def other_units(sheet: Sheet) -> Iterator[Pattern]:
     for place, column in enumerate(sheet.amounts):
         if sheet.is_date(column):
             continue
-        others = np.argsort(-closeness[place])[: min(_MOST_PREDICTORS, len(Z) - 1, len(tamed.T) // 10)]
+        others = np.argsort(-closeness[place])[
+            : min(_MOST_PREDICTORS, len(Z) - 1, len(tamed.T) // 10)
+        ]
         fitted, sd = _robust_line(Z[others].clip(-4, 4), Z[place], sheet.sample)
         centre, spread = units[place]
         misses = _Misses(column, scales[place], centre + spread * fitted, sd * spread)
@@ -96,9 +99,13 @@ def _blocks(sheet: Sheet, misses: Array) -> Iterator[tuple[Indices, str]]:
             yield rows, f"from row {first} to row {last}"
 
 
-def _far_levels(sheet: Sheet, column: int, far: Mask, present: Mask) -> Iterator[tuple[Indices, str]]:
+def _far_levels(
+    sheet: Sheet, column: int, far: Mask, present: Mask
+) -> Iterator[tuple[Indices, str]]:
     levels, counts = np.unique(sheet.values[column, far], return_counts=True)
-    for level, count in zip(levels[counts >= _FEWEST_ROWS], counts[counts >= _FEWEST_ROWS], strict=True):
+    for level, count in zip(
+        levels[counts >= _FEWEST_ROWS], counts[counts >= _FEWEST_ROWS], strict=True
+    ):
         rows = np.flatnonzero((sheet.values[column] == level) & present)
         if count >= _MOSTLY * len(rows) > 0:
             yield rows, f"where {sheet.names[column]} is {sheet.said(column, level)}"
@@ -127,13 +134,20 @@ def _converted(sheet: Sheet, misses: _Misses, rows: Indices, where: str) -> Patt
     if len(rest) <= len(rows) or np.ptp(values[rows]) == 0:
         return None
     low, high = np.quantile(rest, [0.01, 0.99])
-    tolerance = 0.3 + 2.5 / np.sqrt(len(rows))
+    # Readings that drift are fewer than they seem.
+    others = np.nan_to_num(np.delete(misses.of(values, slice(None)), rows)).clip(-3, 3)
+    drift = np.clip(correlation(others[1:], others[:-1]), 0, 0.99)
+    error = 1 / np.sqrt(max(len(rows) * (1 - drift) / (1 + drift), 1))
+    tolerance = min(0.3 + 2.5 * error, abs(np.median(misses.of(values[rows], rows))) / 4)
     for fault, factor, offset in sorted(rescalings(name), key=lambda each: -each[0].share):
         right = (values[rows] - offset) / factor
-        if fault.share < _LIKELY_UNIT or not low - (high - low) / 2 < np.median(right) < high + (high - low) / 2:
+        if (
+            fault.share < _LIKELY_UNIT
+            or not low - (high - low) / 2 < np.median(right) < high + (high - low) / 2
+        ):
             continue
         centre, spread = centre_and_spread(misses.of(right, rows))
-        if abs(centre) < tolerance and 0.5 - 1 / np.sqrt(len(rows)) < spread < 2:
+        if abs(centre) < tolerance and 0.5 - error < spread < 2:
             right = Digits.fit(rest[:: 1 + len(rest) // 1_000], high - low).rounded(right)
             said = f"{name} {fault.cause} {where}"
             finding = f"{said} ({counted(len(rows))})."

@@ -2,7 +2,7 @@
 
 import gzip
 
-from robust_core.diagnosis import Diagnosis
+from robust_core.audit.result import Audit
 from robust_core.exports.own_file.parquet import corrected_parquet
 from robust_core.exports.own_file.refusal import refusal
 from robust_core.exports.own_file.text import corrected_text
@@ -10,13 +10,13 @@ from robust_core.tables.formats.files import GZIP_MAGIC, starts_with, unpacked
 from robust_core.tables.table import Format
 
 
-def corrected_file(diagnosis: Diagnosis) -> bytes:
+def corrected_file(audit: Audit) -> bytes:
     """The file in its own format, with the corrections made and the excluded rows taken out.
 
     Raises:
         InputError: That would lose or change something else; the message says what.
     """
-    table, origin, edits = diagnosis.table, diagnosis.table.origin, diagnosis.design.edits
+    table, origin, edits = audit.table, audit.table.origin, audit.edits
     if origin is None:
         raise refusal("This table came from no file")
     if not edits.change_table:
@@ -31,9 +31,9 @@ def corrected_file(diagnosis: Diagnosis) -> bytes:
     )
 
 
-def check_correctable(diagnosis: Diagnosis) -> None:
+def check_correctable(audit: Audit) -> None:
     """Raise what `corrected_file` would, without the wait for a workbook to be rewritten."""
-    origin, edits = diagnosis.table.origin, diagnosis.design.edits
+    origin, edits = audit.table.origin, audit.edits
     if origin and not edits.change_table:
         return
     if origin and origin.format is Format.WORKBOOK:
@@ -41,4 +41,4 @@ def check_correctable(diagnosis: Diagnosis) -> None:
 
         check_editable(unpacked(origin.content).to_pybytes(), edits)
     else:
-        corrected_file(diagnosis)
+        corrected_file(audit)

@@ -1,0 +1,13 @@
+"""The app's bare address. It opens Check on an example; with settings, it is a link to Diagnose."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from pages.common.upload import uploaded
+
+if settings := {name: st.query_params.get_all(name) for name in st.query_params}:
+    st.switch_page(Path(__file__).with_name("diagnose.py"), query_params=settings)
+if not uploaded():
+    st.session_state["data"] = "shipments"
+st.switch_page(Path(__file__).with_name("check.py"))
