@@ -4,7 +4,7 @@ import streamlit as st
 
 from pages.analyst.review import Review
 from pages.checker.card import show_card
-from pages.checker.overview import show_list, show_map, show_verdict
+from pages.checker.overview import show_findings, show_list, show_map, show_verdict
 from pages.checker.settings import check_sidebar
 from pages.checker.worklist import Worklist
 from pages.common.layout import heading, literal
@@ -26,9 +26,10 @@ work = Worklist.of(table, check_sidebar(source, review), review)
 if source.dataset.story:
     st.caption(literal(source.dataset.story))
 show_verdict(work, review)
-overview, card = st.columns([8, 7], gap="medium")
+overview, card = st.columns(2, gap="medium")
 with overview:
     show_map(work, review)
+    show_findings(work.check)
 with card:
     show_card(work, review)
 show_list(work, review)

@@ -8,6 +8,5 @@ from pages.common.upload import uploaded
 
 if settings := {name: st.query_params.get_all(name) for name in st.query_params}:
     st.switch_page(Path(__file__).with_name("diagnose.py"), query_params=settings)
-if not uploaded():
-    st.session_state["data"] = "shipments"
-st.switch_page(Path(__file__).with_name("check.py"))
+example = {} if uploaded() else {"data": "shipments"}
+st.switch_page(Path(__file__).with_name("check.py"), query_params=example)

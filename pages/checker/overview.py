@@ -17,6 +17,7 @@ from robust_core.wording import counted
 
 _MOST_LISTED = 1_000
 _FINDINGS_IN_VIEW = 3
+_WRAPPING_HEIGHT = 65  # the grid wraps text only in rows taller than four lines of type
 
 
 def show_verdict(work: Worklist, review: Review) -> None:
@@ -37,6 +38,9 @@ def show_verdict(work: Worklist, review: Review) -> None:
             disabled=not review.steps,
             on_click=review.undo,
         )
+
+
+def show_findings(check: Check) -> None:
     shown, rest = check.findings[:_FINDINGS_IN_VIEW], check.findings[_FINDINGS_IN_VIEW:]
     if shown:
         st.markdown("  \n".join(f":orange[:material/lightbulb:] {literal(each)}" for each in shown))
@@ -101,12 +105,12 @@ def show_list(work: Worklist, review: Review) -> None:
         hide_index=True,
         column_order=["name", "column", "chance", "reason"],
         column_config={
-            "name": st.column_config.TextColumn("Row", width=130),
-            "column": st.column_config.TextColumn("Column", width=100),
-            "chance": st.column_config.TextColumn("Wrong?", width=65),
-            "reason": st.column_config.TextColumn("Why", width=700),
+            "name": st.column_config.TextColumn("Row", width=130, pinned=True),
+            "column": st.column_config.TextColumn("Column", width=100, pinned=True),
+            "chance": st.column_config.TextColumn("Wrong?", width=65, pinned=True),
+            "reason": st.column_config.TextColumn("Why"),
         },
-        row_height=48,
+        row_height=_WRAPPING_HEIGHT,
         key="cells_table",
         on_select=picked,
         selection_mode="single-cell",

@@ -25,7 +25,7 @@ _MANY_VALUES = 40  # a column with fewer has fewer ways to be wrong
 _CAUTION = 2.5  # a cell is left out of the models at a fraction of the odds that would flag it
 _MOST_PASSES, _SETTLED = 3, 0.004  # another pass follows if this share of rows newly looks wrong
 _FAR = 4.5  # spreads: the first marginal hardly trusts a rare value beyond
-_WIDE, _CLOSE = 60, 0.7  # with more amounts, only those that correlate so well are fitted
+_WIDE, _CLOSE = 50, 0.7  # with more amounts, only those that correlate so well are fitted
 # Named faults are tried where unknown ones weigh this much: in the sample at last, and otherwise.
 _THOROUGH, _QUICK = 0.5, 2.0
 _BLOCK_CELLS = 200_000
@@ -62,41 +62,41 @@ class Checker:
     models: dict[int, ColumnModel]
 
     @classmethod
-    def fit(
-        cls,
-        sheet: Sheet,
-        known: Mask,
-        progress: Progress = float,
-        always: int = -1,
-        distrusted: Indices | None = None,
-    ) -> Self:
-        """Learn from the sample, but not from any `distrusted` rows.
+    def fit(cls, sheet: Sheet, known: Mask, progress: Progress = float, always: int = -1) -> Self:
+        """Each column alone, and then on the others.
 
         In a wide sheet, the column `always` is fitted even if no other is close to it.
         """
         rates, models = _rates(sheet), {}
-        barred = 1.0 * np.isin(sheet.sample, [] if distrusted is None else distrusted)
-        alone = known[:, sheet.sample].astype(float)
+        wrong = known[:, sheet.sample].astype(float)
         for at in sheet.amounts:
-            models[at], wrong = fit_alone(sheet, at, rates[at], np.maximum(alone[at], barred))
-            alone[at] = np.maximum(alone[at], wrong)
-        wrong = np.maximum(alone, barred)
+            models[at], alone = fit_alone(sheet, at, rates[at], wrong[at])
+            wrong[at] = np.maximum(wrong[at], alone)
         predictors = Predictors(sheet, {at: each.marginal for at, each in models.items()}, wrong)
         for done, at in enumerate(sheet.amounts):
             progress(done / len(models))
             if len(models) <= _WIDE or at == always or predictors.closest(at) > _CLOSE:
                 models[at] = models[at].fitted(predictors, wrong)
-        checker, barred = (
-            cls(sheet, rates, known, alone, predictors, models),
-            np.maximum(known[:, sheet.sample], barred),
-        )
-        for done in range(_MOST_PASSES):
-            before, wrong = wrong, np.maximum(checker._sampled_wrong(), barred)
-            if done and (wrong - before).sum() < _SETTLED * len(sheet.sample):
+        return cls(sheet, rates, known, wrong, predictors, models)
+
+    def settled(self, passes: int = _MOST_PASSES) -> Self:
+        """Refitted without the cells that look wrong, until few more do."""
+        checker, wrong = self, None
+        for _ in range(passes):
+            before, wrong = wrong, checker._sampled_wrong()
+            if before is not None and (wrong - before).sum() < _SETTLED * len(self.sheet.sample):
                 break
-            models = {at: each.refitted(predictors, wrong) for at, each in checker.models.items()}
-            checker = replace(checker, models=models)
+            checker = checker._refitted(wrong)
         return checker
+
+    def distrusting(self, rows: Indices) -> Self:
+        """Refitted without these rows either, and with any terms that they had hidden."""
+        barred = np.isin(self.sheet.sample, rows)
+        return self._refitted(np.maximum(self.wrong_alone, barred), grow=True)
+
+    def _refitted(self, wrong: Array, grow: bool = False) -> Self:
+        models = {at: m.refitted(self.predictors, wrong, grow) for at, m in self.models.items()}
+        return replace(self, models=models)
 
     def _sampled_wrong(self) -> Array:
         """The chance that each sampled cell is wrong, erring on the high side."""
@@ -104,7 +104,7 @@ class Checker:
         odds, _, leads = self._evidence(self.predictors.sample, _QUICK)
         np.add.at(odds, (leads.column, np.searchsorted(positions, leads.row)), leads.weight)
         odds *= _CAUTION * self.rates[:, None] * ~self.sheet.kept[positions]
-        return odds / (1 + self.related @ odds)
+        return np.maximum(odds / (1 + self.related @ odds), self.known[:, positions])
 
     @property
     def wide(self) -> bool:

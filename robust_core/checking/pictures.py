@@ -12,6 +12,7 @@ from robust_core.checking.result import Check
 from robust_core.checking.sheet import Sheet
 
 _MOST_ROWS, _WINDOW, _GRID, _MOST_LEVELS = 1_000, 40, 60, 15
+_BAND = "The blue band holds 95% of right values."
 _ROW = "Row in the file"
 
 
@@ -65,7 +66,9 @@ def _against(check: Check, model: ColumnModel, finding: Finding, other: int) -> 
     span = np.append(x, sheet.values[other, position])
     grid = np.unique(span if levels else np.quantile(span, np.linspace(0, 1, _GRID)))
     here = _expected(check, model, np.full(len(grid) + len(x), position), other, np.r_[grid, x])
-    y = sheet.values[model.at, rows] - _expected(check, model, rows)[1] + here[1, len(grid) :]
+    own, moved_to = _expected(check, model, rows), here[:, len(grid) :]
+    stretch = (np.ptp(moved_to, axis=0) + 1e-12) / (np.ptp(own, axis=0) + 1e-12)
+    y = moved_to[1] + (sheet.values[model.at, rows] - own[1]) * stretch.clip(0.05, 20)
     name, predictor = sheet.names[model.at], sheet.names[other]
     moved = " Grey rows are adjusted to this row's other cells." * (len(model.importance) > 1)
     return Picture(
@@ -75,7 +78,7 @@ def _against(check: Check, model: ColumnModel, finding: Finding, other: int) -> 
         _points(sheet, other, model.at, x, y),
         (_cells(sheet, other, grid), *(_cells(sheet, model.at, e) for e in here[:, : len(grid)])),
         "levels" if levels else "cloud",
-        f"{name} against {predictor}, which predicts it best. The band holds 95% of right values.{moved}",
+        f"{name} against {predictor}, which predicts it best. {_BAND}{moved}",
     )
 
 
@@ -104,7 +107,7 @@ def _along_rows(
         Points(x[rows], _cells(sheet, model.at, values[rows])),
         None if band is None else (x[rows], *(_cells(sheet, model.at, each) for each in band)),
         "cloud" if near is None or len(rows) > 4 * _WINDOW else "series",
-        caption + " The band holds 95% of right values." * (band is not None),
+        caption + f" {_BAND}" * (band is not None),
     )
 
 

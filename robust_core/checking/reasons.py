@@ -92,6 +92,8 @@ class Reasons:
         forecast = model.forecast(rows, self.weighing.wrong_alone[:, at])
         most = max(model.importance.values(), default=0)
         strong = [other for other, size in model.importance.items() if size >= _MINOR * most]
+        alone = {o: checker.predictors.explained(column, o) for o in strong if o != column}
+        strong.sort(key=lambda other: -alone.get(other, model.importance[other] / most))
         blank = np.isnan(self.sheet.values[np.ix_(strong, rows.positions)]).T.tolist()
         against = [
             [o for o, gone in zip(strong, blanks, strict=True) if o == column or not gone][
@@ -167,10 +169,14 @@ class Reasons:
 
     def _ranked(self, finding: Finding) -> list[Lead]:
         """Faults that lead to the same repair count as one, under the likeliest's name."""
-        related, merged = self.weighing.checker.related[finding.column], {}
+        related = self.weighing.checker.related[finding.column]
+        merged: dict[object, Lead] = {}
         for lead in self._leads.get(finding.position, ()):
             if related[lead.column] or lead.other_column == finding.column:
-                changes = frozenset(self._decisions(lead))
+                changes = (
+                    frozenset([(lead.row, lead.column), (lead.other_row, lead.other_column)]),
+                    lead.other_row < 0 and f"{lead.value:.12g}",
+                )
                 first = merged.get(changes, lead._replace(weight=0.0))
                 merged[changes] = first._replace(weight=min(first.weight + lead.weight, 1.0))
         return sorted(merged.values(), key=lambda lead: -lead.weight)

@@ -66,7 +66,9 @@ def check(
     patterns = [*broken_rules(sheet, settled), *patterns_in_sheet(sheet)]
     # The models learn from a sample, so the longer the table the less of the work they are.
     fitting = 1 / (1 + sheet.rows / 50_000)
-    checker = Checker.fit(sheet, known_cells(sheet, patterns), lambda done: report(fitting * done))
+    checker = Checker.fit(
+        sheet, known_cells(sheet, patterns), lambda done: report(fitting * done)
+    ).settled()
     patterns += patterns_in_models(checker)
     rows = np.flatnonzero(~sheet.edits.excluded)
     weighing = Weighing.of(

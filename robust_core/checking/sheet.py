@@ -15,7 +15,8 @@ from robust_core.columns.profile import Profile, profiles
 from robust_core.tables import Table
 from robust_core.wording import quoted, shown
 
-SAMPLE_ROWS = 4_000  # to which the models are fitted
+# The models are fitted to this many rows; in a wide table to fewer, down to the second number.
+_SAMPLE_ROWS, _FEWEST_SAMPLED, _SAMPLE_CELLS = 4_000, 1_000, 90_000
 _LONGEST_NUMBER = 12
 FEWEST_VALUES = 8  # that say what is usual in a column
 
@@ -59,9 +60,10 @@ class Sheet:
     @cached_property
     def sample(self) -> Indices:
         rows = np.flatnonzero(~self.edits.excluded)
-        if len(rows) <= SAMPLE_ROWS:
+        size = np.clip(_SAMPLE_CELLS // self.checked, _FEWEST_SAMPLED, _SAMPLE_ROWS)
+        if len(rows) <= size:
             return rows
-        return np.sort(np.random.default_rng(0).choice(rows, SAMPLE_ROWS, replace=False))
+        return np.sort(np.random.default_rng(0).choice(rows, size, replace=False))
 
     @cached_property
     def amounts(self) -> list[int]:

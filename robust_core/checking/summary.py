@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
 from robust_core.audit.blame import Blame
 from robust_core.checking.checker import Checker
-from robust_core.checking.sheet import FEWEST_VALUES, SAMPLE_ROWS, Sheet
+from robust_core.checking.sheet import FEWEST_VALUES, Sheet
 from robust_core.wording import counted, listed, named
 
 WIDE_NOTE = (
@@ -67,9 +68,9 @@ def column_notes(checker: Checker) -> list[str]:
     ]
     if checker.wide:
         notes.append(WIDE_NOTE)
-    if sheet.rows > SAMPLE_ROWS:
+    if len(sheet.sample) < np.count_nonzero(~sheet.edits.excluded):
         notes.append(
-            f"What is usual was learnt from {SAMPLE_ROWS:,} rows drawn at random, and every row "
+            f"What is usual was learnt from {len(sheet.sample):,} rows drawn at random, and every row "
             "was held against it."
         )
     return notes

@@ -83,8 +83,8 @@ EXAMPLES = {
         "Dairy shipments",
         "freight",
         ("weight_kg", "distance_km"),
-        "300 made-up shipments of dairy goods, with the mistakes that such tables collect: slipped "
-        "digits, pounds for kilograms, wrong dates, a stuck thermometer and a row pasted twice.",
+        "Made-up shipments, with the mistakes that such tables collect: slipped digits, pounds for "
+        "kilograms, wrong dates and more.",
         "Generated for this app.",
     ),
 }

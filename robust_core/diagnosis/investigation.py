@@ -50,7 +50,7 @@ def investigate(design: Design, estimator: Any, false_alarm: float) -> Investiga
     sheet, usable = _sheet(design), design.positions
     patterns = [*placeholders(sheet), *other_units(sheet)]
     known, response = known_cells(sheet, patterns), sheet.names.index(design.response)
-    checker = Checker.fit(sheet, known, always=response)
+    checker = Checker.fit(sheet, known, always=response).settled(passes=1)
     patterns += unreadable_cells(checker)
     first = Weighing.of(checker, patterns, checker.predictors.outlying_rows())
     design = design.respelt(_misspellings(design, first))
@@ -64,7 +64,7 @@ def investigate(design: Design, estimator: Any, false_alarm: float) -> Investiga
     # resists more outliers than the check does.
     missed, second = _worth_searching(fit, gross), first
     if (first.row_odds[np.intersect1d(usable[fit.outlier], sheet.sample)] < _GROSS_ODDS).any():
-        checker = Checker.fit(sheet, known, always=response, distrusted=usable[fit.outlier])
+        checker = checker.distrusting(usable[fit.outlier])
     if checker is not first.checker or not np.isin(missed, first.positions).all():
         second = Weighing.of(checker, patterns, missed, suspect=True)
     blames = blame_outliers(fit, second, missed) | blame_unread(design, first)

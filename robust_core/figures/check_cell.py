@@ -14,7 +14,9 @@ _FAR = 4.0  # times the others' span: a cell further out is drawn at the edge
 
 def cell_figure(picture: Picture, height: int = 300) -> go.Figure:
     figure = theme.new_figure(picture.x_title, picture.y_title, height)
-    figure.update_layout(margin={"t": 28, "b": 48, "l": 64, "r": 16}, dragmode=False)
+    figure.update_layout(
+        margin={"t": 20, "b": 48, "l": 64, "r": 16}, dragmode=False, showlegend=False
+    )
     levels = picture.style in ("levels", "counts")
 
     def across(x: Any) -> Any:
@@ -61,10 +63,10 @@ def _add_band(figure: go.Figure, x: Any, low: Any, middle: Any, high: Any, separ
         )
         return
     edge = {"x": x, "mode": "lines", "line_width": 0, "hoverinfo": "skip"}
-    figure.add_scatter(y=low, **edge, showlegend=False)
+    figure.add_scatter(y=low, **edge)
     figure.add_scatter(y=high, **edge, fill="tonexty", fillcolor=colour, name=_RANGE)
     line = {"color": theme.ROBUST, "width": 1.5}
-    figure.add_scatter(x=x, y=middle, mode="lines", line=line, hoverinfo="skip", showlegend=False)
+    figure.add_scatter(x=x, y=middle, mode="lines", line=line, hoverinfo="skip")
 
 
 def _add_cell(figure: go.Figure, picture: Picture, x: Any) -> None:

@@ -16,7 +16,7 @@ _MOST_COLUMNS = 36
 _KINDS = {"Too high": theme.OUTLIER, "Too low": theme.ROBUST, "Other faults": theme.HIGH_LEVERAGE}
 
 
-def map_figure(check: Check, selected: Finding | None = None, height: int = 430) -> go.Figure:
+def map_figure(check: Check, selected: Finding | None = None, height: int = 380) -> go.Figure:
     """Each mark stands for the worst cell in a band of rows."""
     columns, size = _columns_shown(check), _band_rows(check)
     place = {column: at for at, column in enumerate(columns)} | {-1: len(columns)}

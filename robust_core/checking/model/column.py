@@ -24,6 +24,7 @@ _LEAST_SOUND = 0.5  # a far predictor is not always wrong
 _VAGUE = 4.0  # a variance, in squared spreads
 _BEYOND = 0.5  # spreads
 _NEAR_MISS = 12.0  # SDs
+_MANY_ROWS, _AS_GOOD = 500, 0.015  # the second in log likelihood per row
 _RANGE = np.array([0.025, 0.5, 0.975])
 
 
@@ -87,12 +88,13 @@ class ColumnModel:
         fits = [fit.grown(predictors, wrong) for fit in self._mixing(fits, _FIRST_SHARE).fits]
         return self._mixing(fits, _FIRST_SHARE)
 
-    def refitted(self, predictors: Predictors, wrong: Array) -> Self:
+    def refitted(self, predictors: Predictors, wrong: Array, grow: bool = False) -> Self:
         """With a better idea of which cells are `wrong`, and with any interactions."""
         model, fits = self.distrusting(wrong[self.at]), []
         for fit in self.fits:
             target = model._target(predictors, fit.target.scale)
-            fits.append(fit.refitted(wrong, fit.interactions(), target=target).refitted(wrong))
+            fit = fit.refitted(wrong, fit.interactions(), target=target)
+            fits.append((fit.grown(predictors, wrong) if grow else fit).refitted(wrong))
         return model._mixing(fits, _LEAST_SHARE)
 
     @cached_property
@@ -138,7 +140,18 @@ class ColumnModel:
         masses = [fit.mass(fit.held_out, placed.values, chances) for fit in fits]
         trust = np.min([fit.trust for fit in fits], axis=0)
         prior = np.array([_PRIOR_FIT] * len(fits) + [_PRIOR_ALONE])
-        shares = mixture_shares(np.array([*masses, chances.mass]), trust, prior)
+        likelihoods = np.array([*masses, chances.mass])
+        shares = mixture_shares(likelihoods, trust, prior)
+        # With many rows, a single fit that does as well as them all saves most of the work.
+        gains = (
+            np.log(
+                (likelihoods[:-1] + shares[-1] * chances.mass + 1e-200)
+                / (shares @ likelihoods + 1e-200)
+            )
+            @ trust
+        )
+        if trust.sum() > _MANY_ROWS and gains.max() > -_AS_GOOD * trust.sum():
+            shares[:-1] = (1 - shares[-1]) * (np.arange(len(fits)) == gains.argmax())
         errors = _ERROR_RATES * self.rate + _ERROR_ROWS / (trust.sum() + 1)
         alone = max(shares[-1] - errors, 0) + _LEAST_EXCEPTIONS * self.rate
         kept = np.flatnonzero(shares[:-1] >= least)

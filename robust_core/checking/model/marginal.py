@@ -15,7 +15,7 @@ from robust_core.checking.model.mixture import mixture_shares
 _SAMPLE_ROWS = 1_000
 _BINS_PER_UNIT, _REACH = 32, 12
 _BINS = 2 * _REACH * _BINS_PER_UNIT + 1
-_PRIOR_REPEATS, _MANY_ROWS = 0.3, 8.0
+_PRIOR_REPEATS, _COMMON = 0.3, 8.0
 _RESOLUTION = 0.003  # of the spread. A repeated value is no likelier for having more digits.
 _WILD_SPREADS = 3.0  # a cell that is simply wrong is Cauchy, this many times as wide as its column
 _KS = [(0.06, 1, 0.3), (0.16, 1, 1), (0.4, 2, 1), (0.4, 1, 0.5)]
@@ -167,7 +167,7 @@ class Marginal:
         repeats = np.maximum(self.weights[placed.rank] * placed.seen - own, 0)
         mass = density * placed.width * placed.discount + repeated * repeats
         # A value that many rows hold, such as a floor, is as likely as it is frequent.
-        mass += np.maximum(repeats - mass, 0) * repeats**2 / (repeats**2 + _MANY_ROWS**2)
+        mass += np.maximum(repeats - mass, 0) * repeats**2 / (repeats**2 + _COMMON**2)
         return Chances(mass / (self.weights.sum() + 1e-3 - own), mass / density * (1 - repeated))
 
     def quantiles(self, shares: Array) -> Array:

@@ -160,6 +160,14 @@ class Predictors:
             np.sort(np.abs(self.correlations[Scale.RANK][self._amounts.index(column)]))[-2]
         )
 
+    def explained(self, column: int, other: int) -> float:
+        """The share of the variance of a column's ranks that the other explains by itself."""
+        ranks = self._ranks[self._amounts.index(column)]
+        if other in self._shapes:
+            return float(np.sum((self._orthonormal(self._shapes[other]) @ ranks) ** 2))
+        level = next(each for group, each in self._groups.items() if group.columns == (other,))
+        return float((np.bincount(level, ranks) ** 2 / np.bincount(level)).sum())
+
     def telling_spread(self, column: int, sizes: Array) -> list[Term]:
         """The column, if any, along which the `sizes` of a fit's misses clearly grow or shrink."""
         pulls = np.abs(self._ranks @ (sizes - sizes.mean())) / (sizes.std() or 1)
