@@ -16,7 +16,7 @@ from robust_core.checking.patterns.pattern import Pattern
 # What we expect counts as this much: the rate in rows, and its split among columns in wrong cells.
 _PRIOR_ROWS, _PRIOR_CELLS = 200.0, 50.0
 _NAMED, _PRIOR_FAULTS = 0.6, 3.0  # the share of wrong rows that a named fault explains; in rows
-_REPEAT, _FEW = 0.5, 3.0  # the weight of other rows' faults, and a count that may be chance
+_REPEAT, _FEW = 1.5, 2.0  # the weight of other rows' faults, and a count that may be chance
 _ROUNDS = 4
 
 
@@ -75,11 +75,11 @@ class Odds:
             factors = np.where(fitted, rate * split / split.sum() / expected, 1)
             found = named * chances[leads.column, self.at]
             alike = np.bincount(fault, found)[fault] - np.bincount(same_row, found)[same_row]
-            # Discounting small counts stops two coincidences from vouching for each other.
-            recurring = (
-                _REPEAT * recurs * alike**3 / (alike**2 + _FEW**2) / rows / expected[leads.column]
-            )
-            named = leads.weight * (factors[leads.column] + recurring)
+            # Coincidences must not vouch for each other: so small counts are discounted, and so
+            # are all in a column whose wrong cells mostly have no named fault.
+            habit = alike**3 / (alike**2 + _FEW**2) / (counts[leads.column] + 1)
+            habit *= (np.bincount(leads.column, found, len(counts)) / (counts + 1e-9))[leads.column]
+            named = leads.weight * factors[leads.column] * (1 + _REPEAT * recurs * habit)
         unknown, leads = factors[:, None] * self.unknown, leads._replace(weight=named)
         return replace(self, rates=factors * self.rates, unknown=unknown, leads=leads)
 

@@ -29,7 +29,7 @@ _REACH = 6  # columns
 _PRIOR_EQUAL = 0.02  # in rows
 _ALL_PAIRS = 40  # among more suspects, only the next one is tried as a partner
 _MOST_LEVELS_TRIED = 12
-_MOST_GAIN = 10.0  # of a wrong category over all the faults of the row's amounts
+_MOST_GAIN = 10.0  # of a wrong category or a copy, over all the other faults
 _MISSPELT_ODDS = 100.0  # for a rare level that is one slip from a common one, and fits as that
 
 
@@ -109,8 +109,8 @@ class Suspects:
                     yield self._trades(at, forecast, written)
                 if not sheet.is_date(column):
                     yield from self._swaps(model, at, written)
-        for column, (rows, often) in self.coincidences.copies.items():
-            yield self._copies(self.checker.models[column], rows, often)
+            if not sheet.is_date(column):
+                yield self._copies(model)
         for column in sheet.categories:
             if column not in self.checker.models:
                 yield from self._wrong_levels(column)
@@ -132,15 +132,26 @@ class Suspects:
                 positions = self.positions[rows]
                 yield Leads.of(SWAP, positions, model.at, value, weight, (positions, other))
 
-    def _copies(self, model: ColumnModel, rows: Indices, often: Array) -> Leads:
-        """The `rows` hold the same in another column, which does so that `often` in the rest."""
+    def _copies(self, model: ColumnModel) -> Leads:
+        """An equal cell accuses one only if the two columns are seldom equal.
+
+        But in a cell that is wrong anyway, it always competes with the slips.
+        """
+        rows, often = self.coincidences.copies.get(model.at, (self.positions[:0], np.zeros(0)))
+        by_right = np.full(len(self.positions), np.inf)
         live = np.isin(rows, self.positions)
-        at = np.searchsorted(self.positions, rows[live])
-        cells = model.cells(self._values[model.at, at])
-        chance = self._forecast(model, at).mass(cells.placed.values, cells.chances)
-        chance = chance * cells.placed.fine + often[live]
-        weight = COPY.share / (len(self.checker.models) - 1) / chance
-        return Leads.of(COPY, rows[live], model.at, cells.placed.values, weight)
+        by_right[np.searchsorted(self.positions, rows[live])] = often[live]
+        odds, mine = self.odds[model.at], self._values[model.at]
+        at = np.flatnonzero((odds > 1) | (by_right < 1))
+        at = at[(self._values[np.ix_(list(self._alone), at)] == mine[at]).sum(axis=0) > 1]
+        if not len(at):
+            return Leads.joined([])
+        placed, chances, _ = model.cells(mine[at])
+        chance = self._forecast(model, at).mass(placed.values, chances) * placed.fine
+        share = COPY.share / (len(self._alone) - 1)
+        rival = np.minimum(share / chance, _MOST_GAIN * odds[at] / model.rate) * (odds[at] > 1)
+        weight = np.maximum(share / (chance + by_right[at]), rival)
+        return Leads.of(COPY, self.positions[at], model.at, mine[at], weight)
 
     def _trades(self, at: Indices, forecast: Forecast, written: Array) -> Leads:
         """One trade explains two rows, so it also gains by what it does for the partner."""
