@@ -103,7 +103,7 @@ class Checker:
         positions = self.sheet.sample
         odds, _, leads = self._evidence(self.predictors.sample, _QUICK)
         np.add.at(odds, (leads.column, np.searchsorted(positions, leads.row)), leads.weight)
-        odds *= _CAUTION * self.rates[:, None] * ~self.sheet.kept[positions]
+        odds *= _CAUTION * self.rates[:, None]
         return np.maximum(odds / (1 + self.related @ odds), self.known[:, positions])
 
     @property
@@ -172,7 +172,7 @@ def fit_alone(sheet: Sheet, at: int, rate: float, known: Array) -> tuple[ColumnM
 def _odds_alone(sheet: Sheet, model: ColumnModel, positions: Indices, cells: Cells) -> Array:
     weights, leads = cell_evidence(sheet, positions, cells, model.alone(len(positions)), _QUICK)
     np.add.at(weights, np.searchsorted(positions, leads.row), leads.weight)
-    return model.rate * weights * ~sheet.kept[positions]
+    return model.rate * weights
 
 
 def _rates(sheet: Sheet) -> Array:

@@ -25,6 +25,7 @@ _WORTH_A_MENTION = 0.25  # the probability below which even the likeliest repair
 _CONTENDER = 0.05
 _MOST_CONTENDERS = 3
 _RARE_FAULT = 0.005  # a share of faults, such as that of a unit which the name does not hint at
+_RARE_CONFIDENT = 0.95
 _MOST_PREDICTORS, _MINOR = 2, 0.05
 
 
@@ -88,13 +89,20 @@ class Reasons:
         checker = self.weighing.checker
         if (model := checker.models.get(column)) is None:
             return np.full((len(at), 3), np.nan), [[]] * len(at)
-        rows = checker.predictors.rows(self.weighing.positions[at])
-        forecast = model.forecast(rows, self.weighing.wrong_alone[:, at])
+        positions, alone = self.weighing.positions[at], self.weighing.wrong_alone[:, at]
+        # Where the row has other wrong cells, the expectation comes from those that are left.
+        wrong = alone > 0.5
+        wrong[column] = True
+        if wrong[[o for o in model.importance if o != column]].any():
+            rows = checker.predictors.rows_without(positions, wrong)
+        else:
+            rows = checker.predictors.rows(positions)
+        forecast = model.forecast(rows, np.zeros(alone.shape))
         most = max(model.importance.values(), default=0)
         strong = [other for other, size in model.importance.items() if size >= _MINOR * most]
         alone = {o: checker.predictors.explained(column, o) for o in strong if o != column}
         strong.sort(key=lambda other: -alone.get(other, model.importance[other] / most))
-        blank = np.isnan(self.sheet.values[np.ix_(strong, rows.positions)]).T.tolist()
+        blank = (np.isnan(self.sheet.values[np.ix_(strong, positions)]) | wrong[strong]).T.tolist()
         against = [
             [o for o, gone in zip(strong, blanks, strict=True) if o == column or not gone][
                 :_MOST_PREDICTORS
@@ -158,13 +166,13 @@ class Reasons:
         best = ranked[0]
         ranked = [lead for lead in ranked if lead.weight >= _CONTENDER * best.weight]
         alone = all(lead.column in (best.column, best.other_column) for lead in ranked)
-        # Some odd unit mends almost any row, so a rare fault is mentioned only if it is likely.
-        ranked = [e for e in ranked if e.fault.share >= _RARE_FAULT or e.weight >= CONFIDENT]
+        # Some odd unit mends almost any row, so a rare fault is mentioned only if it is all but sure.
+        ranked = [e for e in ranked if e.fault.share >= _RARE_FAULT or e.weight >= _RARE_CONFIDENT]
         ranked = ranked[:_MOST_CONTENDERS]
         repairs = (
             Repair(self._cause(e) + self._outcome(e), e.weight, self._decisions(e)) for e in ranked
         )
-        cause = self._cause(best) if alone and best.weight >= CONFIDENT else None
+        cause = self._cause(best) if alone and best in ranked and best.weight >= CONFIDENT else None
         return Contenders(tuple(repairs), tuple(lead.column for lead in ranked), cause)
 
     def _ranked(self, finding: Finding) -> list[Lead]:

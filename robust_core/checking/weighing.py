@@ -64,10 +64,12 @@ class Weighing:
         live[rows] |= suspect
         weighed |= live
         unknown, alone, leads = checker.evidence(np.flatnonzero(weighed), progress)
+        unknown[:, sheet.kept] = 0
+        leads = leads.take(~sheet.kept[leads.row])
 
         def row_odds(rates: Array) -> Array:
             named = np.bincount(leads.row, rates[leads.column] * leads.weight, sheet.rows)
-            return (rates.astype(unknown.dtype) @ unknown + named) * ~sheet.kept
+            return rates.astype(unknown.dtype) @ unknown + named
 
         live |= (row_odds(checker.rates) > _LIVE) | (alone.max(axis=0) > _LIVE_ALONE)
         live &= ~sheet.kept & ~sheet.edits.excluded

@@ -17,7 +17,7 @@ from robust_core.checking.model.regression import Prediction, Regression, Target
 _PRIOR_ALONE, _PRIOR_FIT = 0.1, 0.3  # in rows
 _FIRST_SHARE, _LEAST_SHARE = 0.03, 0.1  # a fit with less is dropped: at first, and in the end
 # A relation need not hold in every row. But so many of its exceptions are taken to be errors:
-_ERROR_RATES, _ERROR_ROWS = 1.0, 3.0
+_ERROR_SHARE, _ERROR_ROWS = 0.006, 4.0
 _LEAST_EXCEPTIONS = 0.05  # times the column's rate of errors
 _SUSPECT_ALONE = 0.05
 _LEAST_SOUND = 0.5  # a far predictor is not always wrong
@@ -152,7 +152,7 @@ class ColumnModel:
         )
         if trust.sum() > _MANY_ROWS and gains.max() > -_AS_GOOD * trust.sum():
             shares[:-1] = (1 - shares[-1]) * (np.arange(len(fits)) == gains.argmax())
-        errors = _ERROR_RATES * self.rate + _ERROR_ROWS / (trust.sum() + 1)
+        errors = max(self.rate, _ERROR_SHARE) + _ERROR_ROWS / (trust.sum() + 1)
         alone = max(shares[-1] - errors, 0) + _LEAST_EXCEPTIONS * self.rate
         kept = np.flatnonzero(shares[:-1] >= least)
         scaled = shares[kept] * (1 - alone) / shares[kept].sum()

@@ -14,22 +14,18 @@ from robust_core.checking.model.mixture import mixture_shares
 
 _SAMPLE_ROWS = 1_000
 _BINS_PER_UNIT, _REACH = 32, 12
-_BINS = 2 * _REACH * _BINS_PER_UNIT + 1
+_BINS = 1_024  # with room beyond the reach, since the convolution wraps around
 _PRIOR_REPEATS, _COMMON = 0.3, 8.0
 _RESOLUTION = 0.003  # of the spread. A repeated value is no likelier for having more digits.
 _WILD_SPREADS = 3.0  # a cell that is simply wrong is Cauchy, this many times as wide as its column
-_KS = [(0.06, 1, 0.3), (0.16, 1, 1), (0.4, 2, 1), (0.4, 1, 0.5)]
-
-
-def setup():
-    global _KERNELS, _PEAKS, _PRIOR_KERNELS
-    offsets = np.abs(np.fft.fftfreq(1024, 1 / 1024)) / _BINS_PER_UNIT
-    kernels = np.array([np.exp(-((offsets / width) ** power)) for width, power, _ in _KS])
-    kernels *= _BINS_PER_UNIT / kernels.sum(axis=1, keepdims=True)
-    _KERNELS, _PEAKS, _PRIOR_KERNELS = np.fft.rfft(kernels), kernels[:, :1], [k[2] for k in _KS]
-
-
-setup()
+# Each kernel's width, its power (1 is Laplace's, 2 is Gauss's) and its prior weight in rows.
+_WIDTHS, _POWERS, _PRIOR_KERNELS = np.array(
+    [(0.06, 1, 0.3), (0.16, 1, 1), (0.4, 2, 1), (0.4, 1, 0.5)]
+).T
+_OFFSETS = np.abs(np.fft.fftfreq(_BINS, _BINS_PER_UNIT / _BINS))
+_SHAPES = np.exp(-((_OFFSETS / _WIDTHS[:, None]) ** _POWERS[:, None]))
+_PEAKS = _BINS_PER_UNIT / _SHAPES.sum(axis=1, keepdims=True)
+_KERNELS = np.fft.rfft(_SHAPES * _PEAKS)
 
 
 class Axis(NamedTuple):
@@ -177,17 +173,20 @@ class Marginal:
     @cached_property
     def _mixed(self) -> tuple[float, Array, Array]:
         """The share of repeats; and for each axis, its mixed kernel sums and one row's peak."""
-        binned = np.array([np.bincount(bins, self.weights, 1024) for bins in self.placed.bins])
+        binned = np.array([np.bincount(bins, self.weights, _BINS) for bins in self.placed.bins])
         sums = np.fft.irfft(np.fft.rfft(binned)[:, None] * _KERNELS)
         at = _evenly(self.counts)
         placed, own = self.placed.take(at), (self.weights / self.counts)[at]
         kernels = np.take_along_axis(sums, placed.bins[:, None], 2) - own * _PEAKS
-        kernels = kernels.clip(1e-12) * (placed.stretch * placed.width * placed.discount)[:, None]
+        spans = (placed.stretch * placed.width)[:, None]
+        # A kernel that is narrower than the steps between values would sum to more than 1 on them.
+        sums_to = np.sqrt(1 + (_PEAKS * spans) ** 2) @ own / own.sum()
+        kernels = kernels.clip(1e-12) * spans * placed.discount / sums_to[..., None]
         likelihoods = np.vstack([*kernels, (self.weights[at] - own).clip(0)])
         axes = len(self.axes)
         prior = np.append(np.tile(_PRIOR_KERNELS, axes) / axes, _PRIOR_REPEATS)
         shares = mixture_shares(likelihoods, own, prior)
-        of_kernels = shares[:-1].reshape(axes, -1, 1)
+        of_kernels = (shares[:-1].reshape(axes, -1) / sums_to)[..., None]
         return shares[-1], (of_kernels * sums).sum(axis=1), (of_kernels * _PEAKS).sum(axis=1)
 
 

@@ -12,7 +12,7 @@ _BINS_PER_UNIT, _BINS = 16, 200
 _SIZES = np.sinh(np.arange(_BINS) / _BINS_PER_UNIT)
 _FREEDOMS, _SCALES = (
     each.reshape(-1, 1)
-    for each in np.meshgrid([1.5, 2, 3, 4, 6, 10, 20, 50], np.geomspace(0.25, 2.5, 17))
+    for each in np.meshgrid([1.5, 2, 3, 4, 6, 10, 20, 50], np.geomspace(0.25, 2.5, 28))
 )
 _USUAL_FREEDOM, _FREEDOM_SD, _SCALE_SD = 10.0, 0.7, 0.5  # of the priors, on a log scale
 _GROSS_SHARE, _GROSS_SCALE = 0.003, 10.0
@@ -24,6 +24,10 @@ def _student(sizes: Array, freedom: Array | float, scale: Array | float) -> Arra
 
 
 _DENSITIES = _student(_SIZES, _FREEDOMS, _SCALES)
+_LOG_LIKELIHOODS = np.log(_DENSITIES + _GROSS_SHARE * _student(_SIZES, 1.0, _GROSS_SCALE)).T
+_LOG_PRIOR = -0.5 * np.ravel(
+    (np.log(_FREEDOMS / _USUAL_FREEDOM) / _FREEDOM_SD) ** 2 + (np.log(_SCALES) / _SCALE_SD) ** 2
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,18 +60,3 @@ class Noise:
 
 def _position(residuals: Array) -> Array:
     return np.minimum(np.arcsinh(np.abs(residuals)) * _BINS_PER_UNIT, _BINS - 2)
-
-
-def setup():
-    global _LOG_LIKELIHOODS, _LOG_PRIOR
-    _LOG_LIKELIHOODS = np.log(_DENSITIES + _GROSS_SHARE * _student(_SIZES, 1.0, _GROSS_SCALE)).T
-    _LOG_PRIOR = (
-        -(
-            (np.log(_FREEDOMS / _USUAL_FREEDOM) / _FREEDOM_SD) ** 2
-            + (np.log(_SCALES) / _SCALE_SD) ** 2
-        ).ravel()
-        / 2
-    )
-
-
-setup()

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtri
 
-from robust_core.arrays import Array, Indices, Standardiser
+from robust_core.arrays import Array, Indices, Mask, Standardiser
 from robust_core.automatic.ridge import gram, inverse
 from robust_core.automatic.sample import even_ranks
 from robust_core.automatic.terms import Levels, Slope, Smooth, Term
@@ -102,6 +102,15 @@ class Predictors:
     def rows(self, positions: Indices) -> Rows:
         X = np.vstack([self._filled[:, positions], positions]).T
         return Rows(X, self._unknown[:, positions].T)
+
+    def rows_without(self, positions: Indices, wrong: Mask) -> Rows:
+        """With the `wrong` cells, of shape (columns, rows), filled in as if they were blank."""
+        rows, amounts = self.rows(positions), self._amounts
+        blanked = np.where(wrong[amounts].T, np.nan, rows.X[:, amounts])
+        values, unknown = filled(np.vstack([blanked, self.sample.X[:, amounts]]))
+        rows.X[:, amounts] = values[: len(positions)]
+        rows.unknown[:, amounts] += unknown[: len(positions)]
+        return rows
 
     def lines(self, column: int, scale: Scale) -> list[Term]:
         """The slopes that tell something of a column, even beside all the others."""

@@ -40,8 +40,8 @@ def known_cells(sheet: Sheet, patterns: Iterable[Pattern]) -> Mask:
     """The cells that some pattern says are probably wrong."""
     known = np.zeros(sheet.values.shape, bool)
     for pattern in patterns:
-        if len(pattern.columns) == 1 and pattern.odds >= 1:
-            known[pattern.columns[0], pattern.rows] = True
+        if len(pattern.columns) <= 1 and pattern.odds >= 1:
+            known[np.ix_(pattern.columns or range(len(known)), pattern.rows)] = True
     return known & ~sheet.kept
 
 

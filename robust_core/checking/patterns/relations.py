@@ -68,19 +68,20 @@ class Relation(NamedTuple):
 def exact_relations(checker: Checker) -> Iterator[Pattern]:
     """Each is given once, in its plainest form."""
     found = [each for model in checker.models.values() for each in _relations(checker, model)]
-    found.sort(
-        key=lambda each: (
-            len(each[0].terms),
-            sum(c != 1 for c in each[0].terms.values()),
-            -each[0].column,
-        )
-    )
+    found.sort(key=lambda each: _intricacy(*each))
     tied: set[int] = set()
     for relation, rounding in found:
         columns = {relation.column, *relation.terms}
         if not columns <= tied:
             tied |= columns
             yield _enforced(checker, relation, rounding)
+
+
+def _intricacy(relation: Relation, rounding: Rounding) -> tuple[int, ...]:
+    """The column that was computed is the one that was rounded, and tends to come last."""
+    uneven = sum(number != 1 for number in relation.terms.values())
+    rounded = int(np.count_nonzero(rounding[0]))
+    return len(relation.terms), rounded, 0 if rounded else uneven, -relation.column
 
 
 def _relations(checker: Checker, model: ColumnModel) -> Iterator[tuple[Relation, Rounding]]:

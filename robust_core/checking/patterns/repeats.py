@@ -18,6 +18,7 @@ STUCK = Fault("is stuck", 0)
 
 _MOST_ODDS = 100.0
 _CHANCE = 0.01  # the most repeats that chance may be expected to give
+_INDEPENDENCE, _COPIED_SHARE = 0.85, 0.2
 _KEY_WORDS = {"id", "uuid", "guid", "key", "no", "nr", "number", "ref", "serial", "sku", "isbn"}
 _KEY_WORDS |= {"invoice", "order", "ticket"}
 _UNIQUE = 0.9  # the share of distinct values from which an identifier is meant to be unique
@@ -36,30 +37,34 @@ def repeated_rows(sheet: Sheet) -> Iterator[Pattern]:
     ]
     whole = np.sum(hashes, axis=0)
     copies = pd.Series(whole).duplicated().to_numpy()
-    if not (count := int(copies.sum())) or len(hashes) < 2:
+    if not copies.any() or len(hashes) < 2:
         return
-    matching = [_chance_of_matching(profile) for profile in sheet.profiles]
-    # Dependent columns match together, so only the most telling one counts in full.
-    by_chance = len(live) ** 2 / 2 * np.sqrt(min(matching) * np.prod(matching))
-    near = max(pd.Series((whole - each)[~copies]).duplicated().sum() for each in hashes)
-    keyed = _key_column(sheet, live[~copies]) is not None
-    if by_chance > _CHANCE * count and not keyed:
-        return
-    odds = (
-        _MOST_ODDS
-        if keyed
-        else min(count / (3 * near + 0.1), exception_odds(count, len(live), 0.1))
-    )
-    originals = dict(zip(whole[~copies].tolist(), live[~copies].tolist(), strict=True))
-    first = dict(
-        zip(live[copies].tolist(), map(originals.get, whole[copies].tolist()), strict=True)
-    )
-    yield Pattern(
+    rows, originals = (
         live[copies],
+        live[~copies][pd.Index(whole[~copies]).get_indexer(whole[copies])],
+    )
+    first = dict(zip(rows.tolist(), originals.tolist(), strict=True))
+    # Columns depend on each other, and the most telling may follow from the rest altogether.
+    matching = sorted(_chance_of_matching(profile) for profile in sheet.profiles)
+    by_chance = len(live) ** 2 / 2 * np.prod(matching[1:]) ** _INDEPENDENCE
+    adjacent = np.diff(rows) == 1
+    pasted = np.count_nonzero(adjacent & (np.diff(originals) == 1)) > max(len(rows) / 2, 4)
+    if _key_column(sheet, live[~copies]) is not None:
+        odds = _MOST_ODDS
+    elif pasted and len(rows) < 0.55 * len(live):  # more are the same design over and over
+        odds, rows = _MOST_ODDS, rows[np.r_[adjacent, False] | np.r_[False, adjacent]]
+    elif by_chance < _CHANCE * len(rows):
+        near = max(pd.Series((whole - each)[~copies]).duplicated().sum() for each in hashes)
+        odds = min(
+            len(rows) / (3 * near + 0.1), exception_odds(len(rows), len(live), _COPIED_SHARE)
+        )
+    else:
+        return
+    yield Pattern(
+        rows,
         (),
         odds,
-        f"{counted(count)} {'is a copy' if count == 1 else 'are copies'} of earlier ones."
-        * (count > 1),
+        f"{len(rows):,} rows are copies of earlier ones." if len(rows) > 1 else "",
         lambda row: f"It repeats row {sheet.table.file_rows[first[row]]} in every cell",
         COPIED_ROW,
     )
@@ -74,8 +79,7 @@ def repeated_ids(sheet: Sheet) -> Iterator[Pattern]:
     """In the column that names the rows. Whole copies of a row are `repeated_rows`."""
     live = np.flatnonzero(~sheet.edits.excluded)
     if (column := _key_column(sheet, live)) is not None:
-        for pattern in repeats_in(sheet, column):
-            yield pattern
+        yield from repeats_in(sheet, column)
 
 
 def repeats_in(sheet: Sheet, column: int, odds: float | None = None) -> Iterator[Pattern]:

@@ -18,6 +18,7 @@ from robust_core.wording import counted
 _ODDS = 50.0
 _FEWEST_ROWS, _MOST_LEVELS, _MOST_PREDICTORS = 5, 50, 8
 _APART, _SHIFT = 3.0, 5.0  # SDs, for one row and for their median
+_VAST = 10.0
 _STRAGGLERS = 0.15
 _MOSTLY = 0.8
 _LIKELY_UNIT = 0.02  # a share of faults: a power of ten, or a unit that the name hints at
@@ -147,7 +148,9 @@ def _converted(sheet: Sheet, misses: _Misses, rows: Indices, where: str) -> Patt
         ):
             continue
         centre, spread = centre_and_spread(misses.of(right, rows))
-        if abs(centre) < tolerance and 0.5 - error < spread < 2:
+        # No other cause moves values a hundredfold, so then the fit need not be close.
+        slack = abs(np.log(factor)) / _VAST / misses.sd if not 0.011 < factor < 99 else 0
+        if abs(centre) < tolerance + slack and 0.5 - error < spread < 2 + slack:
             right = Digits.fit(rest[:: 1 + len(rest) // 1_000], high - low).rounded(right)
             said = f"{name} {fault.cause} {where}"
             finding = f"{said} ({counted(len(rows))})."
