@@ -1,5 +1,7 @@
 """The sidebar of Check: the columns, and the visitor's own rules."""
 
+from typing import Any
+
 import streamlit as st
 
 from pages.analyst.review import Review
@@ -42,7 +44,8 @@ def check_sidebar(source: Source, review: Review) -> tuple[str, ...] | None:
 def _rule_form(table: Table, review: Review) -> None:
     kind = st.selectbox("Kind of rule", _KINDS)
     with st.form("rule", border=False):
-        column, asked = st.selectbox("Column", list(table.frame)), {}
+        column = st.selectbox("Column", list(table.frame))
+        asked: dict[str, Any] = {}
         if kind == "A range":
             ends = st.columns(2)
             asked["low"] = ends[0].text_input("At least").strip() or None

@@ -31,9 +31,7 @@ class Worklist:
     def of(cls, table: Table, columns: tuple[str, ...] | None, review: Review) -> Self:
         review.settle(partial(_admissible, table))
         decisions, last = review.decisions, st.session_state.get(LAST_CHECK)
-        same = last and last.table is table and (last.chosen, last.rules) == (columns, review.rules)
-        added = same and decisions[: len(last.decisions)] == last.decisions
-        if not added or (decisions != last.decisions and table.frame.size <= _QUICK_CELLS):
+        if last is None or not _still_serves(last, table, columns, review):
             last = st.session_state[LAST_CHECK] = _checked(table, columns, review)
         pending = decisions[len(last.decisions) :]
         decided = set(positions_of(table.frame, [each.row for each in pending]).tolist())
@@ -67,6 +65,15 @@ def decide(review: Review, decisions: Iterable[Decision], then: tuple[int, int])
 def _admissible(table: Table, decisions: Decisions) -> None:
     if Edits.of(table, decisions).excluded.all():
         raise InputError("That would exclude every row.")
+
+
+def _still_serves(
+    last: Check, table: Table, columns: tuple[str, ...] | None, review: Review
+) -> bool:
+    if last.table is not table or (last.chosen, last.rules) != (columns, review.rules):
+        return False
+    known = None if table.frame.size <= _QUICK_CELLS else len(last.decisions)
+    return review.decisions[:known] == last.decisions
 
 
 def _checked(table: Table, columns: tuple[str, ...] | None, review: Review) -> Check:

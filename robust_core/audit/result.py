@@ -101,7 +101,7 @@ def name_rows(table: Table, label: str | None) -> pd.Series:
 
 
 def blame_columns(blames: dict[int, Blame], reason: np.ndarray) -> dict[str, pd.Series]:
-    """The `suspect_column`, `suggestion` and `reason` of each row; the last where it has no blame."""
+    """Each row's `suspect_column`, `suggestion` and `reason`; the one given if it has no blame."""
     column, suggestion = np.full((2, len(reason)), None)
     for position, blame in blames.items():
         column[position], reason[position] = blame.column, blame.reason

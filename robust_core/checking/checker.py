@@ -180,6 +180,5 @@ def _rates(sheet: Sheet) -> Array:
     for at in sheet.categories:
         shares[at] = min(len(sheet.profiles[at].counts), 4) / _MANY_VALUES
     for at in sheet.amounts:
-        profile = sheet.profiles[at]
-        shares[at] = min(len(profile.counts) / _MANY_VALUES, 1)
+        shares[at] = min(len(sheet.profiles[at].counts) / _MANY_VALUES, 1)
     return RATE * shares / (shares.sum() or 1)

@@ -69,7 +69,7 @@ class Leads(NamedTuple):
         return Leads(*map(np.concatenate, zip(empty, *parts, strict=True)))
 
     def take(self, at: Indices | Mask) -> "Leads":
-        return Leads(*(each[at] for each in self))
+        return Leads._make(each[at] for each in self)
 
     def each(self) -> Iterator[Lead]:
         return map(Lead, *(field.tolist() for field in self))
@@ -78,7 +78,7 @@ class Leads(NamedTuple):
 def cell_evidence(
     sheet: Sheet, positions: Indices, cells: Cells, forecast: Forecast, least: float
 ) -> tuple[Array, Leads]:
-    """The weight of unknown faults in each cell, and leads for the cells where it passes `least`."""
+    """The weight of unknown faults in each cell, and leads for those where it passes `least`."""
     (placed, chances, present), model = cells, forecast.model
     mass = forecast.mass(placed.values, chances)
     near = forecast.near_miss(placed.values, chances)
@@ -95,9 +95,7 @@ def cell_evidence(
         right = np.vstack([each.right for each in found])
         chance = np.vstack([each.chance for each in found]) * [[each.share] for each in faults]
         possible = (chance > 0) & within_reach(model, right) & (right != placed.values[at])
-        vouched = (
-            1 + (2 * chances.mass / _RARE) ** 2
-        )  # a value that many rows hold is hardly a slip
+        vouched = 1 + (2 * chances.mass / _RARE) ** 2  # a common value is hardly a slip
         kind, cell = np.nonzero(possible)
         fits = forecast.take(at[cell]).exact_mass(right[possible])
         weight = chance[possible] * fits / (mass * placed.fine * vouched)[at[cell]]

@@ -113,7 +113,7 @@ class Odds:
         for number in sorted(range(len(patterns)), key=strengths.__getitem__):
             pattern = patterns[number]
             at = np.searchsorted(self.positions, np.intersect1d(pattern.rows, self.positions))
-            cells = np.ix_(pattern.columns or [-1], at)
+            cells = np.ix_(np.array(pattern.columns or [-1]), at)
             own = odds[cells] + 1e-9 / np.arange(1, len(cells[0]) + 1)[:, None] ** 2
             raised = own * np.maximum(pattern.odds / own.sum(axis=0), 1)
             scale[cells] *= 0 if pattern.fault else raised / own
@@ -123,6 +123,6 @@ class Odds:
         weight = leads.weight * scale[leads.column, self.at] * allowed
         return odds, which, leads._replace(weight=weight)
 
-    def _by_cell(self, weights: Array) -> Array:
+    def _by_cell(self, weights: Array) -> np.ndarray:
         cell = self.leads.column * len(self.positions) + self.at
         return np.bincount(cell, weights, self.unknown.size).reshape(self.unknown.shape)

@@ -35,7 +35,7 @@ class Picture(NamedTuple):
     y_title: str
     cell: Points
     others: Points
-    band: tuple[Any, Any, Any, Any] | None
+    band: tuple[Any, ...] | None
     style: str
     caption: str
 
@@ -144,7 +144,7 @@ def _expected(
 
 
 def _sound_rows(check: Check, rows: Indices, *columns: int) -> Indices:
-    whole = ~np.isnan(check.sheet.values[np.ix_(columns, rows)]).any(axis=0)
+    whole = ~np.isnan(check.sheet.values[:, rows][list(columns)]).any(axis=0)
     rows = rows[whole & (check.weighing.row_odds[rows] <= 1)]
     return rows[even_ranks(len(rows), _MOST_ROWS)]
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from robust_core.audit.blame import Repair
 from robust_core.audit.decisions import Decision, row_ids
 from robust_core.checking.evidence import Lead
 from robust_core.checking.faults.placeholders import PLACEHOLDER
+from robust_core.checking.model.column import ColumnModel
 from robust_core.checking.patterns.pattern import Pattern
 from robust_core.checking.row_faults import MISSPELT, SWAP, TRADE
 from robust_core.checking.shifts import shifted_alike
@@ -98,19 +100,26 @@ class Reasons:
         else:
             rows = checker.predictors.rows(positions)
         forecast = model.forecast(rows, np.zeros(alone.shape))
-        most = max(model.importance.values(), default=0)
-        strong = [other for other, size in model.importance.items() if size >= _MINOR * most]
-        alone = {o: checker.predictors.explained(column, o) for o in strong if o != column}
-        strong.sort(key=lambda other: -alone.get(other, model.importance[other] / most))
-        blank = (np.isnan(self.sheet.values[np.ix_(strong, positions)]) | wrong[strong]).T.tolist()
+        strong, gone = self._strongest(model), np.isnan(self.sheet.values[:, positions]) | wrong
+        gone[column] = False  # it stands for the neighbouring rows
         against = [
-            [o for o, gone in zip(strong, blanks, strict=True) if o == column or not gone][
-                :_MOST_PREDICTORS
-            ]
-            * informed
-            for blanks, informed in zip(blank, forecast.informed.tolist(), strict=True)
+            list(compress(strong, usable))[:_MOST_PREDICTORS]
+            for usable in (~gone[strong] & forecast.informed).T.tolist()
         ]
         return forecast.expected().T, against
+
+    def _strongest(self, model: ColumnModel) -> list[int]:
+        """The predictors that matter, by what each says on its own."""
+        most, predictors = (
+            max(model.importance.values(), default=0),
+            self.weighing.checker.predictors,
+        )
+        sizes = {
+            at: size / most if at == model.at else predictors.explained(model.at, at)
+            for at, size in model.importance.items()
+            if size > _MINOR * most
+        }
+        return sorted(sizes, key=sizes.__getitem__, reverse=True)
 
     def held_against(self, finding: Finding) -> str:
         """Such as "y is 58.9; with x 8.09 and carat 2, expect 8.02 to 8.21"."""
@@ -119,18 +128,7 @@ class Reasons:
             return pattern.reason(position)
         said = f"{sheet.names[column]} is {sheet.written(column, position)}"
         if np.isnan(expected[1]):
-            users = [
-                at
-                for at, model in self.weighing.checker.models.items()
-                if column in model.importance
-            ]
-            odds = self.weighing.odds[:, np.searchsorted(self.weighing.positions, position)]
-            worst = max(users, key=odds.__getitem__, default=None)
-            if worst is None or odds[worst] < LISTED / 10:
-                return said
-            return (
-                f"{said}, which does not suit {sheet.names[worst]} {sheet.written(worst, position)}"
-            )
+            return said + self._unsuited(position, column)
         given = [
             "the rows around it"
             if at == column
@@ -141,10 +139,20 @@ class Reasons:
         context = f"with {listed(given)}" if given else "in this column"
         return f"{said}; {context}, expect {' to '.join(ends)}"
 
+    def _unsuited(self, position: int, column: int) -> str:
+        """The amount that speaks against a category, if any does."""
+        sheet, weighing = self.sheet, self.weighing
+        users = [at for at, each in weighing.checker.models.items() if column in each.importance]
+        odds = weighing.odds[:, np.searchsorted(weighing.positions, position)]
+        worst = max(users, key=odds.__getitem__, default=None)
+        if worst is None or odds[worst] < LISTED / 10:
+            return ""
+        return f", which does not suit {sheet.names[worst]} {sheet.written(worst, position)}"
+
     def narrowed(self, finding: Finding) -> bool:
         """Whether the rest of the row says much more of the cell than its column does."""
         model = self.weighing.checker.models.get(finding.column)
-        return model is not None and np.ptp(finding.expected) < 2 * model.marginal.axes[0].spread
+        return bool(model and np.ptp(finding.expected) < 2 * model.marginal.axes[0].spread)
 
     def roughly(self, finding: Finding, number: float) -> str:
         """A value of the cell, with no more digits than its expected range warrants."""
@@ -166,7 +174,7 @@ class Reasons:
         best = ranked[0]
         ranked = [lead for lead in ranked if lead.weight >= _CONTENDER * best.weight]
         alone = all(lead.column in (best.column, best.other_column) for lead in ranked)
-        # Some odd unit mends almost any row, so a rare fault is mentioned only if it is all but sure.
+        # Some odd unit mends almost any row, so a rare fault must be all but sure.
         ranked = [e for e in ranked if e.fault.share >= _RARE_FAULT or e.weight >= _RARE_CONFIDENT]
         ranked = ranked[:_MOST_CONTENDERS]
         repairs = (

@@ -26,6 +26,7 @@ from robust_core.columns import guess_label
 from robust_core.columns.names import find_columns
 from robust_core.errors import InputError
 from robust_core.limits import MAX_CELLS, MAX_FEATURES, MAX_ROWS, check_limit
+from robust_core.objective.threads import one_thread
 from robust_core.tables import Table, as_table
 
 DOUBTFUL = 0.25  # the odds from which a row is; at even odds it is flagged
@@ -35,6 +36,7 @@ _CELL_COLUMNS += ["suggestion", "reason"]
 _FEWEST_ALIKE, _FAULTS_LISTED = 3, 3
 
 
+@one_thread()
 def check(
     table: Table | pd.DataFrame,
     *,

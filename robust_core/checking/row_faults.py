@@ -3,83 +3,28 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from robust_core.arrays import Array, Indices
 from robust_core.checking.checker import Checker, fit_alone
+from robust_core.checking.coincidences import Coincidences
 from robust_core.checking.evidence import Leads, within_reach
 from robust_core.checking.faults.slips import Fault
-from robust_core.checking.faults.spelling import misspellings
 from robust_core.checking.model.column import ColumnModel, Forecast
-from robust_core.checking.sheet import Sheet
-from robust_core.limits import MAX_LEVELS
 
-SWAP = Fault(
-    "have been swapped", 0.06, recurs=True
-)  # with the next column; less with those further away
+SWAP = Fault("have been swapped", 0.06, recurs=True)  # with the next column; less further away
 TRADE = Fault("has been swapped with", 0.02)
 COPY = Fault("repeats another cell of its row", 0.05, mendable=False)
 WRONG_LEVEL = Fault("is the wrong category", 0.2)
 MISSPELT = Fault("is misspelt", 0.5)
 
-_SUSPECT = 0.02  # the odds from which a cell is worth the work
+_SUSPECT, _SUSPECT_ALONE = 0.02, 0.1  # the odds, or the chance alone, that make a cell worth trying
 _REACH = 6  # columns
-_PRIOR_EQUAL = 0.02  # in rows
 _ALL_PAIRS = 40  # among more suspects, only the next one is tried as a partner
-_MOST_LEVELS_TRIED = 12
+_MOST_LEVELS_TRIED, _FEWEST_ROWS = 12, 4
 _MOST_GAIN = 10.0  # of a wrong category or a copy, over all the other faults
 _MISSPELT_ODDS = 100.0  # for a rare level that is one slip from a common one, and fits as that
-
-
-class Coincidences(NamedTuple):
-    """What makes a row suspect even if all its amounts look right.
-
-    Attributes:
-        lookalikes: By column, each level that may be misspelt and those it may stand for, as codes.
-        copies: By column, the rows in which a nearby one is equal, and how often else the two are.
-    """
-
-    lookalikes: dict[int, dict[float, list[float]]]
-    copies: dict[int, tuple[Indices, Array]]
-
-    @classmethod
-    def of(cls, sheet: Sheet) -> "Coincidences":
-        texts = filter(sheet.is_text, sheet.categories)
-        return cls({at: _lookalikes(sheet, at) for at in texts}, dict(_copies(sheet)))
-
-    def rows(self, sheet: Sheet) -> Iterator[Indices]:
-        for at, levels in self.lookalikes.items():
-            yield np.flatnonzero(np.isin(sheet.values[at], list(levels)))
-        yield from (rows for rows, _ in self.copies.values())
-
-
-def _lookalikes(sheet: Sheet, column: int) -> dict[float, list[float]]:
-    """A level is no misspelling if the user has kept a row that has it."""
-    levels, codes = sheet.levels(column), sheet.values[column]
-    if len(levels) > MAX_LEVELS:
-        return {}
-    counts = np.bincount(codes[~np.isnan(codes)].astype(int), minlength=len(levels))
-    near = misspellings({level: n for level, n in zip(levels, counts, strict=True) if n})
-    return {
-        float(levels.index(wrong)): [float(levels.index(right)) for right in rights]
-        for wrong, rights in near.items()
-        if levels.index(wrong) not in codes[sheet.kept]
-    }
-
-
-def _copies(sheet: Sheet) -> Iterator[tuple[int, tuple[Indices, Array]]]:
-    """Columns that are often equal are so by right."""
-    numbers = [at for at in sheet.amounts if not sheet.is_date(at)]
-    for place, at in enumerate(numbers):
-        near = numbers[max(place - 2 * _REACH, 0) : place] + numbers[place + 1 :][: 2 * _REACH]
-        equal = [np.flatnonzero(sheet.values[other] == sheet.values[at]) for other in near]
-        if rare := [rows for rows in equal if 0 < len(rows) <= 3 + sheet.rows / 500]:
-            often = [
-                np.full(len(rows), (len(rows) - 1 + _PRIOR_EQUAL) / sheet.rows) for rows in rare
-            ]
-            yield at, (np.concatenate(rare), np.concatenate(often))
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,11 +43,8 @@ class Suspects:
     def leads(self) -> Iterator[Leads]:
         sheet = self.checker.sheet
         for column, model in self.checker.models.items():
-            if len(
-                at := np.flatnonzero(
-                    (self.odds[column] > _SUSPECT) | (self.wrong_alone[column] > 0.1)
-                )
-            ):
+            suspect = (self.odds[column] > _SUSPECT) | (self.wrong_alone[column] > _SUSPECT_ALONE)
+            if len(at := np.flatnonzero(suspect)):
                 forecast = self._forecast(model, at)
                 written = forecast.exact_mass(self._values[column, at])
                 if column not in model.importance:  # or the two rows would predict each other
@@ -143,7 +85,7 @@ class Suspects:
         by_right[np.searchsorted(self.positions, rows[live])] = often[live]
         odds, mine = self.odds[model.at], self._values[model.at]
         at = np.flatnonzero((odds > 1) | (by_right < 1))
-        at = at[(self._values[np.ix_(list(self._alone), at)] == mine[at]).sum(axis=0) > 1]
+        at = at[(self._values[:, at][list(self._alone)] == mine[at]).sum(axis=0) > 1]
         if not len(at):
             return Leads.joined([])
         placed, chances, _ = model.cells(mine[at])
@@ -174,14 +116,13 @@ class Suspects:
             return
         sampled = sheet.values[column, sheet.sample]
         levels, counts = np.unique(sampled[~np.isnan(sampled)], return_counts=True)
-        which, cell = np.nonzero(
-            (levels[:, None] != self._values[column, at]) & (counts > 3)[:, None]
-        )
+        others = levels[:, None] != self._values[column, at]
+        which, cell = np.nonzero(others & (counts >= _FEWEST_ROWS)[:, None])
         rows, shares = at[cell], counts / counts.sum()
         weight = WRONG_LEVEL.share * shares[which] * self._gain(column, rows, levels[which])[0]
         # Where many rows would suit another level, it is the model that is too sure.
         rate = self.checker.rates[column]
-        most = max(_MOST_GAIN / max(np.count_nonzero(rate * weight > 1), 1), 0.5)
+        most = max(_MOST_GAIN / max(int(np.sum(rate * weight > 1)), 1), 0.5)
         weight = np.minimum(weight, most * self.odds[:, rows].sum(axis=0) / rate)
         yield Leads.of(WRONG_LEVEL, self.positions[rows], column, levels[which], weight)
 
@@ -196,7 +137,7 @@ class Suspects:
                 yield Leads.of(MISSPELT, self.positions[at], column, value, weight * fits)
 
     def _gain(self, column: int, at: Indices, levels: Array) -> tuple[Array, Array]:
-        """How much likelier these rows' amounts are with other levels, and how well they then fit."""
+        """How much likelier these rows' amounts are with other levels, and how well they fit."""
         most, least, fits = np.ones((3, len(at)))
         for model in self._users(column):
             values = self._values[model.at, at]

@@ -1,4 +1,4 @@
-"""Cells that are all off by the same amount. Among so many, some slip would mend a few by chance."""
+"""Cells that are all off by the same amount. Among so many, a slip mends a few by chance."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -70,7 +70,7 @@ def column_notes(checker: Checker) -> list[str]:
         notes.append(WIDE_NOTE)
     if len(sheet.sample) < np.count_nonzero(~sheet.edits.excluded):
         notes.append(
-            f"What is usual was learnt from {len(sheet.sample):,} rows drawn at random, and every row "
-            "was held against it."
+            f"What is usual was learnt from {len(sheet.sample):,} rows drawn at random, and every "
+            "row was held against it."
         )
     return notes

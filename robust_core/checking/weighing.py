@@ -14,10 +14,11 @@ import numpy as np
 
 from robust_core.arrays import Array, Indices
 from robust_core.checking.checker import Checker, Progress
+from robust_core.checking.coincidences import Coincidences
 from robust_core.checking.evidence import Leads
 from robust_core.checking.odds import Odds
 from robust_core.checking.patterns.pattern import Pattern
-from robust_core.checking.row_faults import Coincidences, Suspects
+from robust_core.checking.row_faults import Suspects
 
 # A row is not looked at again if its odds are lower, and its cells less suspect by themselves.
 _LIVE, _LIVE_ALONE = 0.01, 0.1

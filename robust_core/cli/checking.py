@@ -68,11 +68,11 @@ def _show(done: float) -> None:
 
 
 def _rules(arguments: argparse.Namespace) -> list[Rule]:
+    def end(text: str) -> str | None:
+        return None if text == OPEN_END else text
+
     return [
-        *(
-            Rule(name, *(None if end == OPEN_END else end for end in ends))
-            for name, *ends in arguments.range
-        ),
+        *(Rule(name, end(low), end(high)) for name, low, high in arguments.range),
         *(Rule(name, allowed=values) for name, *values in arguments.allowed),
         *(Rule(name, unique=True) for name in arguments.unique),
         *(Rule(name, at_most=other) for name, other in arguments.at_most),

@@ -86,27 +86,27 @@ def _of_check(check: Check) -> dict[str, Any]:
 def _of_diagnosis(diagnosis: Diagnosis) -> dict[str, Any]:
     effects, file_rows = diagnosis.effects(), diagnosis.table.file_rows
     charts, effect_charts = _charts(diagnosis), _effect_charts(diagnosis, effects)
-    return dict(
-        title=f"diagnosis of {diagnosis.response}",
-        eyebrow="Robust regression report",
-        subtitle=diagnosis.design.formula,
-        findings=[diagnosis.description, *diagnosis.findings],
-        choices={
+    return {
+        "title": f"diagnosis of {diagnosis.response}",
+        "eyebrow": "Robust regression report",
+        "subtitle": diagnosis.design.formula,
+        "findings": [diagnosis.description, *diagnosis.findings],
+        "choices": {
             _CHOICE_LABELS.get(name, name.capitalize()): said
             for name, said in readable_choices(diagnosis).items()
         },
-        groups=[
+        "groups": [
             f"{rows_named(file_rows[group.positions]).capitalize()}. {group.reason}."
             for group in row_groups(diagnosis)
         ],
-        effects=list(effects["sentence"]),
-        effect_charts=effect_charts,
-        charts=charts,
-        all_charts=charts + effect_charts,
-        listing=list_rows(diagnosis, MOST_ROWS),
-        coefficients=readable_coefficients(diagnosis),
-        coefficients_caption=captions.coefficients_caption(diagnosis),
-    )
+        "effects": list(effects["sentence"]),
+        "effect_charts": effect_charts,
+        "charts": charts,
+        "all_charts": charts + effect_charts,
+        "listing": list_rows(diagnosis, MOST_ROWS),
+        "coefficients": readable_coefficients(diagnosis),
+        "coefficients_caption": captions.coefficients_caption(diagnosis),
+    }
 
 
 def _charts(diagnosis: Diagnosis) -> list[Chart]:

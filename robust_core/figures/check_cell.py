@@ -38,8 +38,8 @@ def cell_figure(picture: Picture, height: int = 300) -> go.Figure:
             figure.add_bar(**bars, name=name, marker_color=colour, cliponaxis=False)
         return figure.update_layout(barmode="overlay")
     if picture.band:
-        x, *ends = picture.band
-        _add_band(figure, across(x), *ends, separate=levels)
+        x, low, middle, high = picture.band
+        _add_band(figure, across(x), low, middle, high, separate=levels)
     figure.add_scatter(
         x=across(picture.others.x),
         y=picture.others.y,

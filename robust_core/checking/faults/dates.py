@@ -16,13 +16,13 @@ _MOST_YEARS = 30
 
 
 def date_slips(dates: pd.DatetimeIndex, days: Array, years: range) -> Iterator[Slips]:
-    """For these `dates`, which are counted as `days`, in a column whose right dates span `years`."""
+    """For these `dates`, counted as `days`, in a column whose right dates span `years`."""
     year, month, day = (np.asarray(part, int) for part in (dates.year, dates.month, dates.day))
 
     def moved(*to: np.ndarray) -> Array:
         return days + _day_number(*to) - _day_number(year, month, day)
 
-    yield Slips([_DAY_AND_MONTH], moved(year, day, month)[None], 1.0 * (day <= 12)[None])
+    yield Slips([_DAY_AND_MONTH], moved(year, day, month)[None], (day <= 12)[None].astype(float))
     steps = np.array([sign * step for step in _YEAR_STEPS for sign in (1, -1)])[:, None]
     swapped = year + 9 * (year % 10 - year // 10 % 10)
     meant = np.vstack([year + steps, swapped, np.add.outer(years[-_MOST_YEARS:], 0 * year)])

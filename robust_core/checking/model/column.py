@@ -19,7 +19,7 @@ _FIRST_SHARE, _LEAST_SHARE = 0.03, 0.1  # a fit with less is dropped: at first, 
 # A relation need not hold in every row. But so many of its exceptions are taken to be errors:
 _ERROR_SHARE, _ERROR_ROWS = 0.006, 4.0
 _LEAST_EXCEPTIONS = 0.05  # times the column's rate of errors
-_SUSPECT_ALONE = 0.05
+_SUSPECT_ALONE = 0.05  # a chance
 _LEAST_SOUND = 0.5  # a far predictor is not always wrong
 _VAGUE = 4.0  # a variance, in squared spreads
 _BEYOND = 0.5  # spreads
@@ -111,10 +111,9 @@ class ColumnModel:
         """`wrong_alone` is the chance that each cell of the rows is wrong, by its column alone."""
         predictions = [fit.held_out if rows is fit.rows else fit.predict(rows) for fit in self.fits]
         others = [at for at in self.importance if at != self.at]
-        # A predictor that looks ordinary may be wrong too, but that is a charge against its own cell.
-        sound = np.prod(
-            1 - wrong_alone[others] * (wrong_alone[others] > _SUSPECT_ALONE), axis=0, dtype=float
-        )
+        # An ordinary predictor may be wrong too, but that is a charge against its own cell.
+        wrong = np.where(wrong_alone[others] > _SUSPECT_ALONE, wrong_alone[others], 0)
+        sound = np.prod(1 - wrong, axis=0, dtype=float)
         for fit, prediction in zip(self.fits[:1], predictions, strict=False):
             # Nor is a fit believed that is vaguer than the marginal, or expects the impossible.
             low, high = fit.target.axis(self.marginal.span)
@@ -143,13 +142,8 @@ class ColumnModel:
         likelihoods = np.array([*masses, chances.mass])
         shares = mixture_shares(likelihoods, trust, prior)
         # With many rows, a single fit that does as well as them all saves most of the work.
-        gains = (
-            np.log(
-                (likelihoods[:-1] + shares[-1] * chances.mass + 1e-200)
-                / (shares @ likelihoods + 1e-200)
-            )
-            @ trust
-        )
+        singly = likelihoods[:-1] + shares[-1] * chances.mass + 1e-200
+        gains = np.log(singly / (shares @ likelihoods + 1e-200)) @ trust
         if trust.sum() > _MANY_ROWS and gains.max() > -_AS_GOOD * trust.sum():
             shares[:-1] = (1 - shares[-1]) * (np.arange(len(fits)) == gains.argmax())
         errors = max(self.rate, _ERROR_SHARE) + _ERROR_ROWS / (trust.sum() + 1)
@@ -204,18 +198,12 @@ class Forecast(NamedTuple):
         if not model.fits:
             return alone
         # The rank scale knows no value beyond those that it has seen.
-        shares = [
-            s / (1 + f.target.scale // Scale.RANK)
-            for f, s in zip(model.fits, model.shares, strict=True)
-        ]
-        best = int(np.argmax(shares))
+        ranked = np.array([fit.target.scale is Scale.RANK for fit in model.fits])
+        best = int(np.argmax(model.shares / (1 + ranked)))
         fitted = model.fits[best].quantiles(self.predictions[best], _RANGE)
         low, high = model.marginal.span
         # A vague range says no more than the column's own, and an amount is never negative.
-        vague = (
-            (np.ptp(fitted, axis=0) > model.marginal.axes[0].spread)
-            & (low <= fitted[1])
-            & (fitted[1] <= high)
-        )
-        fitted = np.where(vague, fitted.clip(low, high), fitted.clip(0 if low >= 0 else None))
+        inside = (low <= fitted[1]) & (fitted[1] <= high)
+        vague = inside & (np.ptp(fitted, axis=0) > model.marginal.axes[0].spread)
+        fitted = np.where(vague, fitted.clip(low, high), fitted.clip(0 if low >= 0 else -np.inf))
         return np.where(self.informed, fitted, alone)

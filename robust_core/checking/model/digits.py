@@ -79,7 +79,7 @@ class Digits(Steps):
         grid = 10.0 ** round(np.log10(np.sort(last)[few]))
         grid = min(grid, 1.0) if last.min() < grid / 2 else grid  # among tens, 25 is no surprise
         on_grid = last > grid / 2
-        off_grid = (max(np.count_nonzero(~on_grid) - 1, 0) + _PRIOR_OFF_GRID) / len(last)
+        off_grid = (max(int(np.sum(~on_grid)) - 1, 0) + _PRIOR_OFF_GRID) / len(last)
         digits = cls(grid, np.sort(first)[-1 - few], spread, off_grid, negative)
         steps = digits._steps(first[on_grid], last[on_grid])
         return replace(digits, shares=mixture_shares(steps, np.ones(len(steps.T)), _PRIOR_ROUNDED))

@@ -73,7 +73,7 @@ class Placed(NamedTuple):
     seen: Mask
 
     def take(self, at: Indices) -> "Placed":
-        return Placed(*(each.take(at, axis=-1) for each in self))  # type: ignore[attr-defined]
+        return Placed._make(each.take(at, axis=-1) for each in self)
 
 
 class Chances(NamedTuple):

@@ -26,7 +26,7 @@ _TELLING, _TELLING_SPREAD = 2.0, 3.5  # standard errors
 _PRICE, _PRICE_PER_COEFFICIENT = 5.0, 1.5  # on a chi-squared scale
 _MOST_ADDED = 4
 _USUAL, _OUTLYING = 0.95, 3.0  # a quantile of the misses, and a multiple of it
-_TWIN = 0.95
+_TWIN = 0.95  # a rank correlation
 
 
 class Scale(IntEnum):
@@ -123,9 +123,8 @@ class Predictors:
         # A column may be the logarithm of its closest, or the other way about.
         sizes = np.abs(self.correlations[Scale.RANK][own])
         twins = (self._amounts[at] for at in np.flatnonzero(sizes > _TWIN)[:3])
-        return [
-            *dict.fromkeys([*lines, *(s for at in twins if at != column for s in self.slopes[at])])
-        ]
+        lines += [slope for at in twins if at != column for slope in self.slopes[at]]
+        return list(dict.fromkeys(lines))
 
     def promising(
         self, column: int, scale: Scale, residuals: Array, taken: Sequence[Term]
@@ -137,7 +136,7 @@ class Predictors:
             for term in (self._shapes[other], *self.slopes.get(other, ())[scale : scale + 1]):
                 if term not in taken:
                     pull = self._orthonormal(term) @ unit
-                    gains[term] = pull @ pull - _PRICE_PER_COEFFICIENT * len(pull) - _PRICE
+                    gains[term] = float(pull @ pull) - _PRICE_PER_COEFFICIENT * len(pull) - _PRICE
         best = sorted((t for t in gains if gains[t] > 0), key=gains.__getitem__, reverse=True)
         between = {
             group: (np.bincount(level, unit) ** 2 / np.bincount(level)).sum()
@@ -152,9 +151,9 @@ class Predictors:
     def outlying_rows(self) -> Indices:
         """A quick screen of all rows, for those far from a linear fit of any amount on the rest."""
         outlying, sample = np.zeros(self.sheet.rows, bool), self.sheet.sample
-        for scale in (
-            (Scale.PLAIN, Scale.LOG) if self._amounts and len(sample) < len(outlying) else ()
-        ):
+        if not self._amounts or len(sample) == len(outlying):
+            return sample
+        for scale in (Scale.PLAIN, Scale.LOG):
             Z = np.array([axes[scale](self._filled[at]) for at, axes in self.axes.items()])
             sds = (Z[:, sample] * self._trusted[self._amounts]).std(axis=1, keepdims=True) + 1e-9
             for misses in (Z, self._precisions[scale] @ (Z / sds)):
@@ -165,9 +164,8 @@ class Predictors:
 
     def closest(self, column: int) -> float:
         """The largest rank correlation of another amount with this one."""
-        return float(
-            np.sort(np.abs(self.correlations[Scale.RANK][self._amounts.index(column)]))[-2]
-        )
+        sizes = np.abs(self.correlations[Scale.RANK][self._amounts.index(column)])
+        return float(np.sort(sizes)[-2])
 
     def explained(self, column: int, other: int) -> float:
         """The share of the variance of a column's ranks that the other explains by itself."""
@@ -212,8 +210,8 @@ class Predictors:
     def correlations(self) -> list[Array]:
         """Between the amounts, on each scale."""
         found, trusted = [], self._trusted[self._amounts].T
-        whole = trusted.all(axis=1)
-        weights = 1.0 * whole if whole.mean() > 0.5 else np.ones(len(whole))
+        weights = trusted.prod(axis=1)
+        weights = weights if weights.mean() > 0.5 else np.ones(len(weights))
         for scale in Scale:
             Z = trusted * np.hstack([self.sample.block(s[scale]) for s in self.slopes.values()])
             products = gram(Z - weights @ Z / weights.sum(), weights)
@@ -229,18 +227,15 @@ class Predictors:
 
 
 def _slopes(column: int, axes: tuple[Axis, ...]) -> tuple[Slope, ...]:
-    made = {
-        id(axis): Slope(
-            (column,), axis.transform, Standardiser(np.r_[axis.centre], np.r_[axis.spread])
-        )
-        for axis in axes
-    }
-    return tuple(made[id(axis)] for axis in axes)
+    """An axis that serves for two scales gives both the same term."""
+    units = {axis: Standardiser(np.r_[axis.centre], np.r_[axis.spread]) for axis in axes}
+    made = {axis: Slope((column,), axis.transform, each) for axis, each in units.items()}
+    return tuple(made[axis] for axis in axes)
 
 
 def _with_blanks_filled(sheet: Sheet, amounts: list[int]) -> tuple[Array, Array]:
     """A blank category is a level of its own."""
-    values, unknown = sheet.values.copy(), np.zeros(sheet.values.shape, np.float32)
+    values, unknown = sheet.values.copy(), np.zeros(sheet.values.shape)
     if np.isnan(values[amounts]).any():
         guesses, left = filled(values[amounts].T)
         values[amounts], unknown[amounts] = guesses.T, left.T

@@ -16,15 +16,12 @@ from robust_core.checking.model.marginal import Axis, Chances
 from robust_core.checking.model.neighbours import Neighbours
 from robust_core.checking.model.noise import Noise
 from robust_core.checking.model.predictors import Predictors, Rows, Scale
+from robust_core.checking.model.spread import Spread
 
 _IDLE = 0.1  # effective coefficients: a term with fewer is dropped
-_SMALLEST_MISS = (
-    3e-3  # of the column's spread: smaller misses are rounding somewhere else in the table
-)
 _HALF_WEIGHT = 4.0  # SDs
-_SPREAD_PENALTY = 8.0
-_MOST_PRECISE = 10.0
-_PRODUCT_PRICE = 4.0
+_MOST_PRECISE = 10.0  # times the usual row's weight
+_PRODUCT_PRICE, _WIDEST_PRODUCT = 4.0, 24
 _CONSTANT = Line.constant()
 
 
@@ -86,10 +83,8 @@ class Regression:
         usual = median(variances[target.present])
         precisions = np.minimum(usual / variances, _MOST_PRECISE)
         precisions /= 1 + (self._misses**2 / variances / _HALF_WEIGHT**2) ** 2
-        basis, penalties = (
-            Basis(_CONSTANT, (*terms, *added), group),
-            self.solution.coefficients.penalties,
-        )
+        basis = Basis(_CONSTANT, (*terms, *added), group)
+        penalties = self.solution.coefficients.penalties
         solution, trust = _solve(target, self.rows, basis, wrong, precisions, penalties, usual)
         return replace(self, target=target, solution=solution, noise_variance=usual, trust=trust)
 
@@ -107,9 +102,8 @@ class Regression:
     def interactions(self) -> list[Term]:
         """Products of the strongest terms, if they clearly help."""
         plain = [t for t in self.importance if isinstance(t, Slope | Levels) and t in self._terms]
-        first, *others = plain[:3] or [None]
-        products = [Product.of(first, t) for t in others if first and t.columns != first.columns]
-        products = [each for each in products if self.rows.block(each).shape[1] <= 24]
+        products = [Product.of(plain[0], t) for t in plain[1:3] if t.columns != plain[0].columns]
+        products = [each for each in products if self.rows.block(each).shape[1] <= _WIDEST_PRODUCT]
         gains = (self.solution.gain(self.rows.block(p), self.noise_variance)[0] for p in products)
         return [each for each, gain in zip(products, gains, strict=True) if gain > _PRODUCT_PRICE]
 
@@ -183,8 +177,7 @@ class Regression:
 
     def _variances(self, rows: Rows, mean: Array) -> Array:
         """Of the noise at these rows, and of what their blanks leave open."""
-        features = self._own_features if rows is self.rows else self._spread_features(rows, mean)
-        return np.exp(2 * features @ self._spread) + _SMALLEST_MISS**2 + self._unknown(rows)
+        return self._spread.variances(rows, mean) + self._unknown(rows)
 
     def _unknown(self, rows: Rows) -> Array:
         variance = np.zeros(len(rows.X))
@@ -196,50 +189,13 @@ class Regression:
         return variance
 
     @cached_property
-    def _spread(self) -> Array:
-        """The log SD of the noise is linear in a few features. It is fitted to the log misses."""
-        features, sizes = self._own_features, np.abs(self._misses)
-        weights = self.trust * (self._unknown(self.rows) <= self.noise_variance) + 1e-9
-        usual = median(sizes[weights > weights.max() / 2]) + _SMALLEST_MISS
-        logs = np.log(sizes + 0.1 * usual)
-        weighted = features.T * weights
-        penalty = np.diag([1e-9] + [_SPREAD_PENALTY] * (features.shape[1] - 1))
-        covariance = np.linalg.inv(weighted @ features + penalty)
-        coef = covariance @ (weighted @ logs.clip(max=np.log(30 * usual)))
-        coef[0] += 0.3
-        for _ in range(2):  # Fisher's scoring for Student's t with 4 degrees of freedom
-            squares = (sizes * np.exp(-features @ coef)) ** 2
-            coef += (
-                covariance @ (weighted @ (5 * squares / (4 + squares) - 1) - penalty @ coef) / 1.14
-            )
-        return coef
-
-    @cached_property
-    def _own_features(self) -> Array:
-        return self._spread_features(self.rows, self.solution.held_out)
-
-    def _spread_features(self, rows: Rows, mean: Array) -> Array:
-        centre, spread = self._level
-        level = np.arcsinh((mean - centre) / spread).clip(-3, 3)
-        features = [np.ones(len(mean)), level, np.minimum(level**2, 4) / 2]
-        for term, usual in self._gaps.items():
-            features.append(np.log(0.3 + term.gap(rows.X) / usual).clip(max=5))
-        features += [rows.block(term)[:, 0] for term in self.spread_terms]
-        return np.array(features).T
-
-    @cached_property
-    def _level(self) -> tuple[float, float]:
-        fitted = self.solution.held_out
-        centre = median(fitted)
-        return centre, MAD_TO_SD * median(np.abs(fitted - centre)) + 0.1
-
-    @cached_property
-    def _gaps(self) -> dict[Neighbours, float]:
-        """The neighbours that the fit leans on most, and their usual gap."""
+    def _spread(self) -> Spread:
         values = self.solution.coefficients.values
         near = {t: values[at].item() for t, at in self._terms.items() if isinstance(t, Neighbours)}
-        strongest = sorted(near, key=near.__getitem__)[-1:]
-        return {term: median(term.gap(self.rows.X)) + 0.01 for term in strongest}
+        strongest = max(near, key=near.__getitem__, default=None)
+        weights = self.trust * (self._unknown(self.rows) <= self.noise_variance)
+        fitted = self.solution.held_out
+        return Spread.fit(self.rows, fitted, self._misses, weights, strongest, self.spread_terms)
 
 
 def _design(basis: Basis, rows: Rows) -> Design:

@@ -64,7 +64,8 @@ def _lookup(sheet: Sheet, key: int, column: int) -> Iterator[Pattern]:
     def reason(row: int) -> str:
         level, count = usual.loc[row]
         others = f"{counted(int(count), 'other row')} with {names[0]} {sheet.written(key, row)}"
-        return f"{names[1]} is {sheet.written(column, row)}, but {others} have {sheet.said(column, level)}"
+        said = f"{names[1]} is {sheet.written(column, row)}"
+        return f"{said}, but {others} have {sheet.said(column, level)}"
 
     odds = exception_odds(len(usual), settled, _ERROR_SHARE)
     finding = f"{names[0]} settles {names[1]} {but_for(len(usual))}."
@@ -81,7 +82,7 @@ def _lookup(sheet: Sheet, key: int, column: int) -> Iterator[Pattern]:
 def _exceptions(
     sheet: Sheet, key: int, column: int, rows: Indices
 ) -> tuple[pd.DataFrame, int] | None:
-    """By position, the level that the key's other rows have and how many; and the rows it covers."""
+    """By position, the level that the key's other rows have and how many; and the rows covered."""
     keys, levels = sheet.values[[key, column]][:, rows]
     known = ~np.isnan(keys + levels)
     rows, keys, levels = rows[known], pd.factorize(keys[known])[0], levels[known].astype(int)

@@ -84,7 +84,9 @@ def unreadable_cells(checker: Checker) -> Iterator[Pattern]:
         if fits.any():
             model, rows = checker.models[column], texts.index.to_numpy()[fits]
             cells = model.cells(meant[fits])
-            forecast = model.forecast(checker.predictors.rows(rows), checker.known[:, rows])
+            forecast = model.forecast(
+                checker.predictors.rows(rows), checker.known[:, rows].astype(float)
+            )
             usual = model.marginal.span
             fits[fits] = (
                 forecast.mass(meant[fits], cells.chances) > _FITS * cells.chances.mass
@@ -110,7 +112,9 @@ def _unread_texts(sheet: Sheet, column: int) -> pd.Series:
     if stray := {cell.row: cell.text for cell in table.stray if cell.column == name}:
         lost[list(sheet.edits.values.get(name, ()))] = False
         rows = np.flatnonzero(lost & table.frame.index.isin(list(stray)))
-        found |= dict(zip(rows.tolist(), map(stray.get, table.frame.index[rows]), strict=True))
+        found |= dict(
+            zip(rows.tolist(), map(stray.__getitem__, table.frame.index[rows]), strict=True)
+        )
     return pd.Series(found, dtype=object).sort_index()
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import SupportsInt
 
 import numpy as np
 
@@ -41,18 +42,18 @@ def known_cells(sheet: Sheet, patterns: Iterable[Pattern]) -> Mask:
     known = np.zeros(sheet.values.shape, bool)
     for pattern in patterns:
         if len(pattern.columns) <= 1 and pattern.odds >= 1:
-            known[np.ix_(pattern.columns or range(len(known)), pattern.rows)] = True
+            known[pattern.columns[0] if pattern.columns else slice(None), pattern.rows] = True
     return known & ~sheet.kept
 
 
-def exception_odds(broken: int, rows: int, error_share: float) -> float:
+def exception_odds(broken: SupportsInt, rows: SupportsInt, error_share: float) -> float:
     """That a row which breaks a rule found in the data is wrong.
 
     The more rows break it, beyond what errors would explain, the less of a rule it is.
     """
-    return (3 + error_share * rows) / max(broken, 1)
+    return (3 + error_share * int(rows)) / max(int(broken), 1)
 
 
-def but_for(broken: int) -> str:
+def but_for(broken: SupportsInt) -> str:
     """How widely a rule holds, in words."""
-    return f"in all but {counted(broken)}" if broken else "in every row"
+    return f"in all but {counted(int(broken))}" if broken else "in every row"

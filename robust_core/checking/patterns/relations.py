@@ -10,7 +10,7 @@ from robust_core.arrays import Array, Mask, median
 from robust_core.checking.checker import Checker
 from robust_core.checking.model.column import ColumnModel
 from robust_core.checking.patterns.pattern import Pattern, but_for, exception_odds
-from robust_core.checking.sheet import Sheet
+from robust_core.checking.sheet import FEWEST_VALUES, Sheet
 from robust_core.wording import shown
 
 _TIGHT = 0.05  # of the column's spread: the usual miss of a fit, or the rounding, that may be exact
@@ -57,12 +57,11 @@ class Relation(NamedTuple):
             start = "" if self.constant == 1 and terms[0][1] > 0 else shown(self.constant)
             parts = [f" {'×/'[p < 0]} {names[at]}{_POWERS[int(abs(p))]}" for at, p in terms]
             return (start + "".join(parts)).removeprefix(" × ")
-        parts = [(c, f"{shown(abs(c))} × " * (abs(c) != 1) + names[at]) for at, c in terms]
+        sums = [(c, f"{shown(abs(c))} × " * (abs(c) != 1) + names[at]) for at, c in terms]
         if self.constant:
-            parts.insert(
-                0 if parts[0][0] < 0 else len(parts), (self.constant, shown(abs(self.constant)))
-            )
-        return "".join(f" {'+−'[c < 0]} {text}" for c, text in parts).removeprefix(" + ").strip()
+            place = 0 if sums[0][0] < 0 else len(sums)
+            sums.insert(place, (self.constant, shown(abs(self.constant))))
+        return "".join(f" {'+−'[c < 0]} {text}" for c, text in sums).removeprefix(" + ").strip()
 
 
 def exact_relations(checker: Checker) -> Iterator[Pattern]:
@@ -95,7 +94,11 @@ def _relations(checker: Checker, model: ColumnModel) -> Iterator[tuple[Relation,
         for at in model.importance
         if at != model.at and not (sheet.is_text(at) or sheet.is_date(at))
     ]
-    if not (tight and others) or sheet.is_date(model.at):
+    if (
+        not (tight and others)
+        or sheet.is_date(model.at)
+        or len(model.marginal.distinct) < FEWEST_VALUES
+    ):
         return
     others = others[:_MOST_TERMS]
     values = sheet.values[:, sheet.sample]
@@ -203,6 +206,8 @@ def _enforced(checker: Checker, relation: Relation, rounding: Rounding) -> Patte
         result = sheet.said(column, rounded[row])
         return f"{name} is {sheet.written(column, row)}, but {formula} is {result}"
 
-    odds = exception_odds(len(rows), np.count_nonzero(~np.isnan(results)), _ERROR_SHARE)
+    # Two columns are often equal but for some rows, as a list price and the price paid are.
+    share = _ERROR_SHARE / (10 if formula in sheet.names else 1)
+    odds = exception_odds(len(rows), np.count_nonzero(~np.isnan(results)), share)
     finding = f"{name} = {formula} holds {but_for(len(rows))}."
     return Pattern(rows, (column, *relation.terms), odds, finding, reason, right=rounded[rows])
