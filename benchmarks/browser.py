@@ -49,7 +49,7 @@ def upload(visitor: Visitor, rows: int, seed: int, folder: Path) -> tuple[float,
     case = sized(rows, 5, seed)
     file = folder / f"{rows}-{seed}.csv"
     pd.DataFrame(case.X, columns=list("abcde")).assign(y=case.y).round(4).to_csv(file, index=False)
-    visitor.open()
+    visitor.open("diagnose")
     start = time.perf_counter()
     visitor.page.locator("input[type=file]").set_input_files(file)
     page = visitor.page

@@ -26,10 +26,10 @@ work = Worklist.of(table, check_sidebar(source, review), review)
 if source.dataset.story:
     st.caption(literal(source.dataset.story))
 show_verdict(work, review)
-overview, card = st.columns(2, gap="medium")
+overview, card = st.columns([6, 5], gap="medium")
 with overview:
     show_map(work, review)
     show_findings(work.check)
+    show_list(work, review)
 with card:
     show_card(work, review)
-show_list(work, review)

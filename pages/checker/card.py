@@ -13,8 +13,19 @@ from robust_core.checking.listing import list_suspects, row_cells
 from robust_core.checking.pictures import picture_of
 from robust_core.figures.check_cell import cell_figure
 
+# The card stays in sight beside the list. On a phone, where the columns stack, it comes first.
+_PLACE = """<style>
+[data-testid="stColumn"]:has(.st-key-card) { order: -1; }
+@media (min-width: 641px) {
+  [data-testid="stColumn"]:has(.st-key-card) {
+    order: 0; position: sticky; top: 4rem; align-self: start;
+  }
+}
+</style>"""
+
 
 def show_card(work: Worklist, review: Review) -> None:
+    st.html(_PLACE)
     with st.container(border=True, key="card", gap="xsmall"):
         if review.refusal:
             st.error(literal(review.refusal))

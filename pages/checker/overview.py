@@ -17,7 +17,7 @@ from robust_core.wording import counted
 
 _MOST_LISTED = 1_000
 _FINDINGS_IN_VIEW = 3
-_WRAPPING_HEIGHT = 65  # the grid wraps text only in rows taller than four lines of type
+_WRAPPING_HEIGHT = 76  # the grid wraps text only in rows taller than four lines of type
 
 
 def show_verdict(work: Worklist, review: Review) -> None:
@@ -103,13 +103,13 @@ def show_list(work: Worklist, review: Review) -> None:
     st.dataframe(
         list_suspects(work.check, listed),
         hide_index=True,
-        column_order=["name", "column", "chance", "reason"],
+        column_order=["name", "chance", "reason"],
         column_config={
-            "name": st.column_config.TextColumn("Row", width=130, pinned=True),
-            "column": st.column_config.TextColumn("Column", width=100, pinned=True),
-            "chance": st.column_config.TextColumn("Wrong?", width=65, pinned=True),
-            "reason": st.column_config.TextColumn("Why"),
+            "name": st.column_config.TextColumn("Row", width=80, pinned=True),
+            "chance": st.column_config.TextColumn("Wrong?", width=58, pinned=True),
+            "reason": st.column_config.TextColumn("Why", width=200),  # it grows to fill the rest
         },
+        height=min(len(listed), 7) * _WRAPPING_HEIGHT + 38,
         row_height=_WRAPPING_HEIGHT,
         key="cells_table",
         on_select=picked,

@@ -14,7 +14,7 @@ from robust_core.checking.model.column import Cells, ColumnModel, Forecast
 from robust_core.checking.sheet import Sheet
 
 # The shares of faults of no known kind: another row's value, a near miss, and anything at all.
-_ELSEWHERE, _NEAR, _WILD = 0.2, 0.03, 0.15
+_ELSEWHERE, _NEAR, _WILD = 0.18, 0.02, 0.15
 _REACH = 2.0  # spreads beyond the trusted values: a repair further out is not tried
 _NEGLIGIBLE, _HEAVIEST = 0.01, 1e30
 _RARE = 0.02  # a value with a greater chance is no placeholder, and has no digit too many

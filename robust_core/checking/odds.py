@@ -15,7 +15,7 @@ from robust_core.checking.patterns.pattern import Pattern
 
 # What we expect counts as this much: the rate in rows, and its split among columns in wrong cells.
 _PRIOR_ROWS, _PRIOR_CELLS = 200.0, 50.0
-_NAMED, _PRIOR_FAULTS = 0.6, 3.0  # the share of wrong rows that a named fault explains; in rows
+_NAMED, _PRIOR_FAULTS = 0.5, 3.0  # the share of wrong rows that a named fault explains; in rows
 _REPEAT, _FEW = 1.5, 3.0  # the weight of other rows' faults, and a count that may be chance
 _ROUNDS = 4
 

@@ -24,8 +24,8 @@ LISTED = 0.1  # a cell that is less likely to be wrong is not mentioned
 _WORTH_A_MENTION = 0.25  # the probability below which even the likeliest repair is mere chance
 # A repair at least this share as likely as the best is a contender. One in another column stops a
 # suggestion: to change the wrong cell spoils a right one, and hides the fault for good.
-_CONTENDER = 0.05
-_MOST_CONTENDERS = 3
+_CONTENDER = 0.15
+_MOST_CONTENDERS, _FAINTEST = 3, 0.005
 _RARE_FAULT = 0.005  # a share of faults, such as that of a unit which the name does not hint at
 _RARE_CONFIDENT = 0.95
 _MOST_PREDICTORS, _MINOR = 2, 0.05
@@ -234,7 +234,7 @@ class Reasons:
         """Those that could be made, the likeliest first, by position."""
         leads = self.weighing.leads
         wanted = np.isin(leads.row, self.weighing.positions[self._at])
-        leads = leads.take(wanted & (leads.weight > _CONTENDER * _WORTH_A_MENTION / 2))
+        leads = leads.take(wanted & (leads.weight > _FAINTEST))
         by_row = defaultdict(list)
         for lead in leads.take(np.argsort(-leads.weight)).each():
             if lead.fault.mendable:

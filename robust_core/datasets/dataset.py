@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Self
 
-from robust_core.columns import guess_columns
+from robust_core.checking.sheet import FEWEST_VALUES
+from robust_core.columns import guess_columns, usable_features
 from robust_core.columns.profile import profiles
 from robust_core.datasets.generator import Sample
 from robust_core.errors import InputError
@@ -30,11 +31,11 @@ class Dataset:
 
     @classmethod
     def guessed(cls, table: Table) -> Self:
-        """With no response if no column can be one, since the table can still be checked."""
+        """With no response if no column can be one, as long as the table can still be checked."""
         try:
             response, features, _ = guess_columns(table)
         except InputError:
-            if table.frame.empty:
+            if len(table.frame) < FEWEST_VALUES or not usable_features(table):
                 raise
             return cls(table, "", ())
         return cls(table, response, tuple(features))

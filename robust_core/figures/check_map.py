@@ -13,6 +13,7 @@ from robust_core.wording import counted
 # A mark's `customdata` is its place among the check's suspects, and a header's is −1 − its column.
 _BANDS = 64  # of rows, so that a mark stays thick enough to see and to click
 _MOST_COLUMNS = 36
+_HEADER = "#5b6775"  # opaque, so that its text reads on a light and a dark page
 _KINDS = {"Too high": theme.OUTLIER, "Too low": theme.ROBUST, "Other faults": theme.HIGH_LEVERAGE}
 
 
@@ -77,7 +78,8 @@ def _add_frame(
         y=[1] * len(names),
         yaxis="y2",
         customdata=[-1 - column for column in columns],
-        marker_color=theme.faded(theme.REGULAR, 0.25),
+        marker_color=_HEADER,
+        textfont_color="white",
         text=[theme.label(name, 14) for name in names],
         textangle=-90 if upright else 0,
         textposition="inside",

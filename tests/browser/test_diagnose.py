@@ -75,7 +75,7 @@ def test_each_page_opens_by_a_cold_link(browser):
 
 
 def test_a_clicked_row_is_explained_and_marked_in_the_other_charts(visitor):
-    visitor.open()
+    visitor.open("diagnose")
     click_flagged_row(visitor, 1)
     assert "row 21" in visitor.page.locator(".st-key-inspector").inner_text()
     visitor.press("Outlier map", "tab")
@@ -87,7 +87,7 @@ def test_a_clicked_row_is_explained_and_marked_in_the_other_charts(visitor):
 
 
 def test_a_link_reproduces_generated_data(visitor, browser, server):
-    visitor.open()
+    visitor.open("diagnose")
     visitor.choose("Data", "Generated data")
     visitor.choose("Shape", "Curve")
     visitor.choose("Contamination", "A tight clump")
@@ -100,7 +100,7 @@ def test_a_link_reproduces_generated_data(visitor, browser, server):
 def test_the_deliveries_job_from_upload_to_downloads(visitor, tmp_path):
     faults = json.loads((CASES / "deliveries.json").read_text())["faults"]
     original = pd.read_csv(DELIVERIES, dtype=str)
-    visitor.open()
+    visitor.open("diagnose")
     visitor.upload(DELIVERIES)
     assert visitor.traces()["Flagged"]["rows"] == [fault["row"] for fault in faults]
     annotated = pd.read_csv(io.BytesIO(download(visitor, "Annotated table")), dtype={"id": str})
@@ -138,7 +138,7 @@ def test_the_deliveries_job_from_upload_to_downloads(visitor, tmp_path):
 
 
 def test_flagged_rows_leave_the_file_only_on_a_click(visitor):
-    visitor.open()
+    visitor.open("diagnose")
     visitor.upload(DELIVERIES)
     menu = open_downloads(visitor)
     assert "9 flagged rows are still in the table" in menu.inner_text()
@@ -151,7 +151,7 @@ def test_flagged_rows_leave_the_file_only_on_a_click(visitor):
 
 def test_a_refused_download_says_why_and_the_others_work(visitor, tmp_path):
     pd.read_csv(STARS).to_excel(tmp_path / "stars.ods", index=False, engine="odf")
-    visitor.open()
+    visitor.open("diagnose")
     visitor.upload(tmp_path / "stars.ods")
     visitor.press("Exclude 4 flagged rows")
     menu = open_downloads(visitor)
@@ -168,7 +168,7 @@ def test_a_refused_download_says_why_and_the_others_work(visitor, tmp_path):
 def test_the_app_asks_which_comes_first_and_keeps_the_work(visitor, tmp_path):
     days = [f"{1 + 5 * i % 12:02}/{1 + i % 4:02}/2024" for i in range(47)]
     pd.read_csv(STARS).assign(day=days).to_csv(tmp_path / "days.csv", index=False)
-    visitor.open()
+    visitor.open("diagnose")
     visitor.upload(tmp_path / "days.csv")
     assert "Month first: 2 June 2024" in visitor.text()
     visitor.press("Remove day")
@@ -183,7 +183,7 @@ def test_the_app_asks_which_comes_first_and_keeps_the_work(visitor, tmp_path):
 
 def test_stacked_tables_are_chosen_like_sheets(visitor, tmp_path):
     (tmp_path / "two.csv").write_text(f"{STARS.read_text()}\nMarch\n{DELIVERIES.read_text()}")
-    visitor.open()
+    visitor.open("diagnose")
     visitor.upload(tmp_path / "two.csv")
     visitor.page.get_by_text("47 rows, 2 columns from “table 1”, one of 2").click()
     visitor.settle()  # a menu closes if its panel is still opening
@@ -194,7 +194,7 @@ def test_stacked_tables_are_chosen_like_sheets(visitor, tmp_path):
 
 def test_an_unreadable_file_is_explained_and_the_data_stays(visitor, tmp_path):
     (tmp_path / "empty.csv").write_text("\n\n")
-    visitor.open()
+    visitor.open("diagnose")
     visitor.upload(STARS)
     visitor.upload(tmp_path / "empty.csv")
     assert "empty" in visitor.page.get_by_role("alert").inner_text()
@@ -213,7 +213,7 @@ def test_pasted_cells_are_diagnosed(visitor):
 def test_markup_in_a_table_stays_text(visitor, tmp_path):
     names = ["![x](/pixel.png) <b>bold</b> :red[a] $x$", "www.example.org a@b.org -> :smile: **y**"]
     pd.read_csv(STARS).set_axis(names, axis="columns").to_csv(tmp_path / "a.csv", index=False)
-    visitor.open()
+    visitor.open("diagnose")
     visitor.upload(tmp_path / "a.csv")
     click_flagged_row(visitor, 0)
     card = visitor.page.locator(".st-key-inspector")
@@ -226,7 +226,7 @@ def test_markup_in_a_table_stays_text(visitor, tmp_path):
 
 
 def test_one_visitor_never_sees_anothers_table(visitor, browser, server):
-    visitor.open()
+    visitor.open("diagnose")
     visitor.upload(DELIVERIES)
     other = Visitor(browser, server.url)
     other.open(visitor.page.url.removeprefix(f"{server.url}/"))
@@ -237,7 +237,7 @@ def test_one_visitor_never_sees_anothers_table(visitor, browser, server):
 
 def test_choices_made_for_one_upload_never_reach_a_later_one(visitor, tmp_path):
     stars = pd.read_csv(STARS)
-    visitor.open()
+    visitor.open("diagnose")
     for number in range(3):
         stars[number:].to_csv(tmp_path / f"{number}.csv", index=False)
         visitor.upload(tmp_path / f"{number}.csv")
@@ -272,7 +272,7 @@ def test_a_link_of_version_1_opens_and_a_new_one_holds_the_choices(visitor, brow
 
 def test_a_group_is_found_drawn_and_turned_off_outside_the_address(visitor, tmp_path):
     KINDS["subjects"].to_csv(tmp_path / "trial.csv", index=False)
-    visitor.open()
+    visitor.open("diagnose")
     visitor.upload(tmp_path / "trial.csv")
     assert sum(name.startswith("subject: ") for name in visitor.traces()) == 5
     sidebar = visitor.page.get_by_test_id("stSidebar")

@@ -71,7 +71,7 @@ def test_a_study_outlives_another_visitors_and_stops_when_its_own_leaves(visitor
 def test_table2_takes_the_upload(visitor, tmp_path):
     frame = generate("line", 30, share=0).frame.rename(columns={"y": "*price*"})
     frame.to_csv(tmp_path / "mine.csv", index=False)
-    visitor.open()
+    visitor.open("diagnose")
     visitor.upload(tmp_path / "mine.csv")
     visitor.go_to("Experiments")
     visitor.press("Table 2", role="tab")

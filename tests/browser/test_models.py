@@ -32,7 +32,7 @@ def test_column_names_and_categories_stay_text(visitor, tmp_path):
     pd.DataFrame(columns).assign(effect=2 * np.sqrt(row) + row % 2 + np.sin(row)).to_csv(
         file, index=False
     )
-    visitor.open()
+    visitor.open("diagnose")
     visitor.upload(file)
     visitor.go_to("Fit")
     drawn = visitor.page.locator(".js-plotly-plot svg text").all_text_contents()

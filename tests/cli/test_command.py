@@ -12,27 +12,11 @@ import pandas as pd
 import pytest
 
 from robust_core.automatic.families import FAMILIES
-from robust_core.cli import diagnose, diagnosing, main
+from robust_core.cli import auditing, diagnose
 from tests.pages.kinds import KINDS
 
 ROOT = Path(__file__).parents[2]
 DELIVERIES = (ROOT / "tests" / "data" / "cases" / "deliveries.csv").read_bytes()
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Runs a command line in a folder that holds deliveries.csv."""
-    monkeypatch.chdir(tmp_path)
-    Path("deliveries.csv").write_bytes(DELIVERIES)
-
-    def run(line):
-        try:
-            status = main(line.split())
-        except SystemExit as stop:
-            status = stop.code
-        return status, *capsys.readouterr()
-
-    return run
 
 
 def test_the_summary_names_the_row_the_cell_and_the_repair(run):
@@ -145,7 +129,7 @@ def test_dates_that_read_both_ways_need_the_flag(run):
 
 
 def test_a_bug_is_not_shown_as_advice(run, monkeypatch):
-    monkeypatch.setattr(diagnosing, "summarise", lambda diagnosis: int("a bug"))
+    monkeypatch.setattr(auditing, "summarise", lambda diagnosis: int("a bug"))
     with pytest.raises(ValueError, match="a bug"):
         run("diagnose deliveries.csv")
 

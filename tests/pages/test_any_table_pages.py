@@ -16,12 +16,14 @@ LEAKED = re.compile(
 @given(frame=tables())
 def test_every_page_gives_a_result_or_a_clear_message(open_page, paste, frame):
     app = paste(open_page("diagnose"), frame)
-    for page in ["diagnose", "fit", "leverage", "bounds", "experiments"]:
+    for page in ["check", "diagnose", "fit", "leverage", "bounds", "experiments"]:
         app.switch_page(f"../../pages/{page}.py").run()
         if "upload" in app.session_state:
             # Unlike a browser, AppTest forgets the choice of data on switching pages.
             app.selectbox(key="data").set_value("uploaded").run()
-            assert app.session_state["workspace"].dataset is app.session_state["upload"].dataset
+            dataset = app.session_state["upload"].dataset
+            if dataset.response and page != "check":
+                assert app.session_state["workspace"].dataset is dataset
         assert not app.exception
         assert app.get("plotly_chart") or app.error or app.info
         words = [*app.error, *app.markdown, *app.caption, *app.subheader, *app.metric]

@@ -14,7 +14,7 @@ from robust_core.checking.model.digits import FINEST, Steps, places
 
 _POWER_SHARES = {10: 0.05, 100: 0.025, 1_000: 0.025, 10_000: 0.001, 1_000_000: 0.002}
 _LOOSE_ROUNDING = 0.1  # the chance that undoing a slip and redoing it gives other last digits
-_SIGN, _SWAPPED, _TYPO, _DOUBLED, _LOST = 0.08, 0.14, 0.07, 0.01, 0.02
+_SIGN, _SWAPPED, _TYPO, _DOUBLED, _LOST = 0.08, 0.18, 0.04, 0.01, 0.02
 _POSITIONS = np.array([0.6, 0.3, 0.1])[:, None]  # where, among slips large enough to show
 
 

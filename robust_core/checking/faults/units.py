@@ -64,7 +64,7 @@ _PAIRS = (
 
 # A mix-up's share of a column's faults, when the name gives the right unit, only what is
 # measured, or some other unit; and when it gives nothing, for an everyday unit and for any other.
-_UNIT_NAMED, _QUANTITY_NAMED, _CONTRADICTED = 0.1, 0.03, 0.0002
+_UNIT_NAMED, _QUANTITY_NAMED, _CONTRADICTED = 0.2, 0.05, 0.0002
 _EVERYDAY, _UNNAMED = 0.004, 0.001
 _EVERYDAY_UNITS = "pounds kilograms kilometres miles feet metres centimetres inches"
 
