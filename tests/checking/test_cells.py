@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks import repairs
 from benchmarks.shipments import KINDS, example, outcome, shipments
-from robust_core import Decision, InputError, check, load_example, read_table
+from robust_core import Decision, InputError, check, generate, load_example, read_table
 from robust_core.tables import read_pasted
 
 MENDABLE = ["decimal point", "pounds", "swapped digits", "misspelt", "day and month", "wrong year"]
@@ -25,6 +25,23 @@ def test_each_kind_of_fault(kind):
     assert found["other rows flagged"] <= 1
     assert found["suggested"] - found["right"] <= 1
     assert found["right"] >= 0.7 * found["planted"] * (kind in MENDABLE)
+
+
+@pytest.mark.parametrize("shape", ["line", "plane"])
+@pytest.mark.parametrize("share", [0.05, 0.1])
+def test_many_errors_of_no_known_kind_do_not_pass_for_a_heavy_tail(shape, share):
+    samples = [generate(shape, 200, share=share, seed=seed) for seed in range(10, 14)]
+    flags = np.concatenate([check(each.frame).rows["outlier"] for each in samples])
+    planted = np.concatenate([each.planted for each in samples])
+    assert flags[planted].mean() > 0.85
+    assert flags[~planted].sum() <= 3
+
+
+def test_heavy_tails_do_not_pass_for_errors():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 100, 1_000).round(1)
+    frame = pd.DataFrame({"x": x, "y": (50 + x + 2 * rng.standard_t(3, 1_000)).round(1)})
+    assert check(frame).rows["outlier"].sum() <= 3
 
 
 def test_clean_tables_are_quiet():

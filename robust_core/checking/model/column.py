@@ -18,6 +18,7 @@ _PRIOR_ALONE, _PRIOR_FIT = 0.1, 0.3  # in rows
 _FIRST_SHARE, _LEAST_SHARE = 0.03, 0.1  # a fit with less is dropped: at first, and in the end
 # A relation need not hold in every row. But so many of its exceptions are taken to be errors:
 _ERROR_SHARE, _ERROR_ROWS = 0.006, 4.0
+_GROSS_ERRORS = 2.0  # or this many times the share that stands clear of a light-tailed noise
 _LEAST_EXCEPTIONS = 0.05  # times the column's rate of errors
 _SUSPECT_ALONE = 0.05  # a chance
 _LEAST_SOUND = 0.5  # a far predictor is not always wrong
@@ -146,7 +147,8 @@ class ColumnModel:
         gains = np.log(singly / (shares @ likelihoods + 1e-200)) @ trust
         if trust.sum() > _MANY_ROWS and gains.max() > -_AS_GOOD * trust.sum():
             shares[:-1] = (1 - shares[-1]) * (np.arange(len(fits)) == gains.argmax())
-        errors = max(self.rate, _ERROR_SHARE) + _ERROR_ROWS / (trust.sum() + 1)
+        gross = _GROSS_ERRORS * fits[int(shares[:-1].argmax())].noise.gross
+        errors = max(self.rate, _ERROR_SHARE, gross) + _ERROR_ROWS / (trust.sum() + 1)
         alone = max(shares[-1] - errors, 0) + _LEAST_EXCEPTIONS * self.rate
         kept = np.flatnonzero(shares[:-1] >= least)
         scaled = shares[kept] * (1 - alone) / shares[kept].sum()

@@ -89,7 +89,9 @@ class Digits(Steps):
         on_grid = last > self.grid / 2
         zero = self.grid or self.coarsest * FINEST
         width = np.where(values == 0, zero, self.shares @ self._steps(first, last))
-        discount = np.where(on_grid, 1, self.off_grid) * np.where(values < 0, self.negative, 1)
+        halves = (self.grid == 1) & (values % 1 == 0.5)  # which are common among whole numbers
+        discount = np.where(on_grid, 1, np.where(halves, self.off_grid**0.5, self.off_grid))
+        discount *= np.where(values < 0, self.negative, 1)
         return np.where(on_grid, width, last), discount
 
     def rounded(self, values: Array) -> Array:

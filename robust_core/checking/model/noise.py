@@ -10,12 +10,13 @@ from robust_core.arrays import Array
 
 _BINS_PER_UNIT, _BINS = 16, 200
 _SIZES = np.sinh(np.arange(_BINS) / _BINS_PER_UNIT)
-_FREEDOMS, _SCALES = (
-    each.reshape(-1, 1)
-    for each in np.meshgrid([1.5, 2, 3, 4, 6, 10, 20, 50], np.geomspace(0.25, 2.5, 28))
-)
+_TAILS, _WIDTHS = np.meshgrid([1.5, 2, 3, 4, 6, 10, 20, 50], np.geomspace(0.25, 2.5, 28))
+_FREEDOMS, _SCALES = _TAILS.reshape(-1, 1), _WIDTHS.reshape(-1, 1)
 _USUAL_FREEDOM, _FREEDOM_SD, _SCALE_SD = 10.0, 0.7, 0.5  # of the priors, on a log scale
-_GROSS_SHARE, _GROSS_SCALE = 0.003, 10.0
+# The shares of gross errors that are tried, each with its prior. Many are believed only beside a
+# light tail: where the noise trails off gradually, its far values are its own.
+_GROSS_SHARES, _GROSS_PRIORS = np.array([(0.003, 1), (0.03, 0.1), (0.1, 0.03), (0.25, 0.01)]).T
+_GROSS_SCALE, _LIGHT = 10.0, 10
 
 
 def _student(sizes: Array, freedom: Array | float, scale: Array | float) -> Array:
@@ -24,26 +25,46 @@ def _student(sizes: Array, freedom: Array | float, scale: Array | float) -> Arra
 
 
 _DENSITIES = _student(_SIZES, _FREEDOMS, _SCALES)
-_LOG_LIKELIHOODS = np.log(_DENSITIES + _GROSS_SHARE * _student(_SIZES, 1.0, _GROSS_SCALE)).T
-_LOG_PRIOR = -0.5 * np.ravel(
-    (np.log(_FREEDOMS / _USUAL_FREEDOM) / _FREEDOM_SD) ** 2 + (np.log(_SCALES) / _SCALE_SD) ** 2
+_SHARE, _SHAPE = np.nonzero((_FREEDOMS.T >= _LIGHT) | (_GROSS_PRIORS[:, None] == 1))
+_GROSS = _GROSS_SHARES[_SHARE]
+_LOG_LIKELIHOODS = np.log(
+    (1 - _GROSS) * _DENSITIES[_SHAPE].T + np.outer(_student(_SIZES, 1.0, _GROSS_SCALE), _GROSS)
 )
+_LOG_PRIOR = (
+    np.log(_GROSS_PRIORS[_SHARE])
+    - 0.5
+    * np.ravel(
+        (np.log(_FREEDOMS / _USUAL_FREEDOM) / _FREEDOM_SD) ** 2 + (np.log(_SCALES) / _SCALE_SD) ** 2
+    )[_SHAPE]
+)
+_DENSITIES = _DENSITIES[_SHAPE]
 
 
 @dataclass(frozen=True, eq=False)
 class Noise:
-    """Its log density on each side at some sizes, averaged over the shapes that fit."""
+    """Its log density on each side at some sizes, averaged over the shapes that fit.
+
+    `gross` is the share of the residuals that are not noise at all.
+    """
 
     table: Array
+    gross: float
 
     @classmethod
-    def fit(cls, residuals: Array, weights: Array) -> Self:
-        """To residuals of a size near 1, among which a few gross errors may be left."""
+    def fit(cls, residuals: Array, weights: Array, exact: bool = False) -> Self:
+        """To residuals of a size near 1, among which gross errors may be left.
+
+        Where most rows are fitted `exact`ly, the rest follow another rule, as under a cap or in a
+        censored time. That is no sign of many errors.
+        """
         bins = np.rint(_position(residuals)).astype(np.intp) + _BINS * (residuals > 0)
         counts = np.bincount(bins, weights, 2 * _BINS).reshape(2, -1)
         log_posterior = counts @ _LOG_LIKELIHOODS + _LOG_PRIOR
+        log_posterior[:, exact & (_SHARE > 0)] = -np.inf
         posterior = np.exp(log_posterior - log_posterior.max(axis=1, keepdims=True))
-        return cls(np.log(posterior @ _DENSITIES / posterior.sum(axis=1, keepdims=True)).ravel())
+        posterior /= posterior.sum(axis=1, keepdims=True)
+        sides = counts.sum(axis=1) / (counts.sum() or 1)
+        return cls(np.log(posterior @ _DENSITIES).ravel(), float(sides @ posterior @ _GROSS))
 
     def density(self, residuals: Array) -> Array:
         position = _position(residuals)

@@ -19,6 +19,8 @@ from robust_core.checking.model.predictors import Predictors, Rows, Scale
 from robust_core.checking.model.spread import Spread
 
 _IDLE = 0.1  # effective coefficients: a term with fewer is dropped
+_EXACT = 0.006  # the median miss, in spreads
+_FAR_ROW = 2.0  # spreads
 _HALF_WEIGHT = 4.0  # SDs
 _MOST_PRECISE = 10.0  # times the usual row's weight
 _PRODUCT_PRICE, _WIDEST_PRODUCT = 4.0, 24
@@ -63,7 +65,9 @@ class Regression:
     ) -> Self:
         """On the telling lines and neighbours. `wrong` is the chance that each sampled cell is."""
         basis = Basis(_CONSTANT, (*predictors.lines(target.column, target.scale), *neighbours))
-        precisions = 1 / (1 + (target.z / 6) ** 2)
+        # Far rows start with little weight, or a few of them would bend the fit and hide in it.
+        sizes = np.abs(_design(basis, predictors.sample).matrix).max(axis=1).clip(max=1e9)
+        precisions = 1 / (1 + (target.z / 6) ** 2) / (1 + (sizes / _FAR_ROW) ** 8)
         solution, trust = _solve(target, predictors.sample, basis, wrong, precisions, {}, 0.1)
         return cls(target, predictors.sample, solution, 0.1, trust)
 
@@ -144,7 +148,9 @@ class Regression:
     @cached_property
     def noise(self) -> Noise:
         sd = np.sqrt(self.held_out.variance + self.target.spans**2 / 12)
-        return Noise.fit((self.target.z - self.held_out.mean) / sd, self.trust)
+        misses = self.target.z - self.held_out.mean
+        exact = median(np.abs(misses[self.target.present])) < _EXACT
+        return Noise.fit(misses / sd, self.trust, exact)
 
     @cached_property
     def importance(self) -> dict[Term, float]:
