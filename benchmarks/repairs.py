@@ -118,7 +118,7 @@ def scores(seeds: range) -> dict[str, float]:
 
 
 def run() -> pd.DataFrame:
-    targets = ["100%", "≥ 90%", "", "≤ 5%"]
+    targets = ["100%", "≥ 97%", "", "≤ 5%"]
     lines = [
         {"measure": measure, "result": f"{value:.2%}", "beside": "", "target": target}
         for (measure, value), target in zip(
