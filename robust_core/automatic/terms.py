@@ -188,4 +188,6 @@ class Product(Term):
 
     def __call__(self, X: Array) -> Array:
         first, second = (factor(X) for factor in self.factors)
-        return (first[:, :, None] * second[:, None, :]).reshape(len(X), -1)
+        return (first[:, :, None] * second[:, None, :]).reshape(
+            len(X), first.shape[1] * second.shape[1]
+        )

@@ -44,7 +44,7 @@ class Suspects:
         sheet = self.checker.sheet
         for column, model in self.checker.models.items():
             suspect = (self.odds[column] > _SUSPECT) | (self.wrong_alone[column] > _SUSPECT_ALONE)
-            if len(at := np.flatnonzero(suspect)):
+            if len(at := np.flatnonzero(suspect & ~np.isnan(self._values[column]))):
                 forecast = self._forecast(model, at)
                 written = forecast.exact_mass(self._values[column, at])
                 if column not in model.importance:  # or the two rows would predict each other

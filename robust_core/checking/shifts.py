@@ -8,7 +8,7 @@ import numpy as np
 from robust_core.arrays import Array, Mask, median
 from robust_core.checking.evidence import Lead
 
-_FEWEST, _SHARE = 6, 0.5  # of a column's suspect cells
+_FEWEST, _SHARE = 4, 0.5  # of a column's suspect cells
 _MARGIN = 1.25  # a fault may leave misses this much larger than the shift does
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from robust_core.arrays import Indices, Mask
 from robust_core.audit.blame import Blame
+from robust_core.automatic.candidate import SPARE_ROWS
 from robust_core.checking.checker import Checker
 from robust_core.checking.patterns.cells import placeholders, unreadable_cells
 from robust_core.checking.patterns.pattern import known_cells
@@ -54,6 +55,7 @@ def investigate(design: Design, estimator: Any, false_alarm: float) -> Investiga
     gross = np.isin(usable, gross_rows(design, first, false_alarm))
     suspect = np.isin(usable, suspect_rows(first, response)) & ~gross
     fit = _fit(design, estimator, gross, suspect, false_alarm)
+    gross &= fit.outlier
 
     # The rows that miss the fit get the blame of a check which has not learnt from them. The fit
     # resists more outliers than the check does.
@@ -79,6 +81,8 @@ def _fit(
         design, estimator, (gross & ((~gross).sum() >= needed)) | suspect, false_alarm
     )
     fit = fit.readmitting(suspect) if suspect.any() else fit
+    # A diagnosis needs some rows that it can trust.
+    gross = gross & bool(np.count_nonzero(~fit.outlier & ~gross) > SPARE_ROWS)
     return replace(fit, outlier=fit.outlier | gross, doubtful=fit.doubtful & ~gross)
 
 

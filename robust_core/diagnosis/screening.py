@@ -21,9 +21,17 @@ _FAR = 4.0  # times the width of the expected range
 
 
 def suspect_rows(weighing: Weighing, response: int) -> Indices:
-    """Those with a feature that may well be wrong."""
+    """Those with a feature that may well be wrong.
+
+    Where most rows share one value, the others are all that a fit has to go by, however far out.
+    """
+    models = weighing.checker.models
+    varied = [
+        at for at, m in models.items() if 2 * m.marginal.counts.max() < m.marginal.counts.sum()
+    ]
     chances = np.maximum(weighing.probability[:-1], weighing.wrong_alone)
-    return weighing.positions[np.delete(chances, response, axis=0).max(axis=0) > _SUSPECT]
+    features = [at for at in varied if at != response]
+    return weighing.positions[chances[features].max(axis=0, initial=0) > _SUSPECT]
 
 
 def gross_rows(design: Design, weighing: Weighing, false_alarm: float) -> list[int]:

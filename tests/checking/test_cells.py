@@ -20,7 +20,7 @@ def frame():
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_kind_of_fault(kind):
-    found = pd.DataFrame(outcome(kind, seed, 250) for seed in range(3)).sum()
+    found = pd.DataFrame(outcome(kind, seed, 250) for seed in range(6)).sum()
     assert found["flagged"] >= 0.9 * found["planted"] > 0
     assert found["other rows flagged"] <= 1
     assert found["suggested"] - found["right"] <= 1

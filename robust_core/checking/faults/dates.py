@@ -8,8 +8,8 @@ import pandas as pd
 from robust_core.arrays import Array
 from robust_core.checking.faults.slips import Fault, Slips
 
-_DAY_AND_MONTH = Fault("has its day and month swapped", 0.2)
-_YEAR = Fault("has the wrong year", 0.3)
+_DAY_AND_MONTH = Fault("has its day and month swapped", 0.2, recurs=True)
+_YEAR = Fault("has the wrong year", 0.3, recurs=True)
 _YEAR_STEPS = {1: 0.2, 2: 0.03, 10: 0.03, 100: 0.05, 1_000: 0.02}  # the chance of each, either way
 _SWAPPED_YEAR, _ANY_YEAR = 0.1, 0.002
 _MOST_YEARS = 30
