@@ -7,16 +7,11 @@ from pages.checker.card import show_card
 from pages.checker.overview import show_findings, show_list, show_map, show_verdict
 from pages.checker.settings import check_sidebar
 from pages.checker.worklist import Worklist
-from pages.common.layout import heading, literal
+from pages.common.layout import literal
 from pages.common.sidebar import source_sidebar
-from pages.common.upload import ask_what_is_unsettled, show_reading, upload_box
+from pages.common.upload import ask_what_is_unsettled, heading_with_upload
 
-title, uploader = st.columns([3, 4], vertical_alignment="bottom")
-with title:
-    heading("Check", "Which cells are wrong, why, and what should they be?")
-with uploader:
-    upload_box()
-show_reading()
+heading_with_upload("Check", "Which cells are wrong, why, and what should they be?")
 source = source_sidebar()
 table = source.dataset.table
 review = Review.of(table)

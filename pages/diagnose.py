@@ -8,16 +8,11 @@ from pages.analyst.rows import show_rows
 from pages.analyst.settings import reviewed_diagnosis
 from pages.analyst.verdict import show_proof, show_verdict
 from pages.analyst.views import show_views
-from pages.common.layout import heading, literal
+from pages.common.layout import literal
 from pages.common.sidebar import data_sidebar
-from pages.common.upload import show_reading, upload_box
+from pages.common.upload import heading_with_upload
 
-title, uploader = st.columns([3, 4], vertical_alignment="bottom")
-with title:
-    heading("Diagnose", "Which rows are wrong, why, and what is the fit without them?")
-with uploader:
-    upload_box()
-show_reading()
+heading_with_upload("Diagnose", "Which rows are wrong, why, and what is the fit without them?")
 data = data_sidebar()
 review = Review.of(data.dataset.table)
 diagnosis = reviewed_diagnosis(data, review)

@@ -9,6 +9,7 @@ from pages.analyst.review import Review
 from pages.checker.worklist import LAST_CHECK, Worklist, key_of
 from pages.common.layout import bullets, chart, literal
 from pages.common.sidebar import ASKED_RESPONSE
+from robust_core.audit.decisions import Decision
 from robust_core.checking import Check
 from robust_core.checking.listing import list_suspects
 from robust_core.columns import usable_responses
@@ -29,7 +30,7 @@ def show_verdict(work: Worklist, review: Review) -> None:
             st.button(label, type="primary", on_click=st.session_state.pop, args=(LAST_CHECK,))
         else:
             if sure := check.suggested():
-                _accept_all(check, review, len({each.row for each in sure}))
+                _accept_all(sure, review)
             download_menu(check, review)
         st.button(
             "Undo",
@@ -50,8 +51,8 @@ def show_findings(check: Check) -> None:
             st.markdown(bullets(rest))
 
 
-def _accept_all(check: Check, review: Review, rows: int) -> None:
-    decisions = check.suggested()
+def _accept_all(decisions: tuple[Decision, ...], review: Review) -> None:
+    rows = len({each.row for each in decisions})
     blanked = sum(each.action == "correct" and each.value is None for each in decisions)
     copies = sum(each.action == "exclude" for each in decisions)
     hint = f"It blanks {counted(blanked, 'cell')} and excludes {counted(copies, 'repeated row')}."

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from pages.common.layout import literal
+from pages.common.layout import heading, literal
 from pages.common.reading_options import in_form_words, reading_options
 from robust_core.datasets import Dataset
 from robust_core.errors import InputError
@@ -41,8 +41,18 @@ def uploaded() -> Upload | None:
     return st.session_state.get("upload")
 
 
-def upload_box() -> None:
-    """Take a file or pasted cells. Draw it before the sidebar, whose choice of data it sets."""
+def heading_with_upload(title: str, question: str) -> None:
+    """The top of a page that takes a table. Draw it before the sidebar, whose choice it sets."""
+    left, right = st.columns([3, 4], vertical_alignment="bottom")
+    with left:
+        heading(title, question)
+    with right:
+        _upload_box()
+    _show_reading()
+
+
+def _upload_box() -> None:
+    """Take a file or pasted cells."""
     row = st.container(horizontal=True, vertical_alignment="bottom")
     file = row.file_uploader(
         "Your own table: CSV, text, Excel, ODS or Parquet",
@@ -103,7 +113,7 @@ def _read(attempt: Attempt, **overrides: Any) -> None:
     )
 
 
-def show_reading() -> None:
+def _show_reading() -> None:
     """What went wrong with the last file or how it was read, and the way to overrule that."""
     if not (attempt := st.session_state.get("attempt")):
         return

@@ -1,1 +1,1 @@
-"""What a check and a diagnosis share: blame, repairs, decisions and the list of rows."""
+"""What a check and a diagnosis share: blame, repairs and decisions."""

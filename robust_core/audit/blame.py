@@ -1,9 +1,14 @@
 """Why a row is wrong, and the ways to mend it."""
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from robust_core.audit.decisions import Decision
 from robust_core.wording import listed, shown
+
+_FEWEST_ALIKE = 3  # rows with the same fault
+_FAULTS_LISTED = 3
 
 
 class Repair(NamedTuple):
@@ -39,3 +44,9 @@ class Blame(NamedTuple):
     def accepted(self) -> tuple[Decision, ...]:
         """The decisions that we suggest; there are none unless one repair clearly wins."""
         return self.repairs[0].decisions if self.cause else ()
+
+
+def shared_faults(causes: Iterable[str | None]) -> list[str]:
+    """A sentence for each of the commonest faults, given the `cause` of each wrong row."""
+    faults = Counter(filter(None, causes)).most_common(_FAULTS_LISTED)
+    return [f"{n:,} rows have the same fault: {c}." for c, n in faults if n >= _FEWEST_ALIKE]

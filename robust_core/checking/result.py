@@ -1,6 +1,5 @@
 """`check`, and the `Check` that it returns."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from robust_core.arrays import Mask
-from robust_core.audit.blame import Blame
+from robust_core.audit.blame import Blame, shared_faults
 from robust_core.audit.decisions import Decision, Edits, row_ids
 from robust_core.audit.result import Audit, blame_columns, name_rows
 from robust_core.checking.blaming import Suspect, blame_cell, blame_row
@@ -33,7 +32,6 @@ DOUBTFUL = 0.25  # the odds from which a row is; at even odds it is flagged
 _LEAST_ODDS = 1e-6
 _CELL_COLUMNS = ["row", "column", "value", "expected", "low", "high", "probability"]
 _CELL_COLUMNS += ["suggestion", "reason"]
-_FEWEST_ALIKE, _FAULTS_LISTED = 3, 3
 
 
 @one_thread()
@@ -201,14 +199,9 @@ class Check(Audit):
             each.finding for each in self.weighing.patterns if each.finding and each.odds >= 1
         ]
         firsts = (found[0] for found in self._by_row.values())
-        faults = Counter(
+        return sentences + shared_faults(
             blame.cause for each, blame in firsts if not (each.pattern and each.pattern.fault)
         )
-        del faults[None]
-        common = faults.most_common(_FAULTS_LISTED)
-        return sentences + [
-            f"{n:,} rows have the same fault: {c}." for c, n in common if n >= _FEWEST_ALIKE
-        ]
 
     @cached_property
     def notes(self) -> list[str]:

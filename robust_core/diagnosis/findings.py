@@ -1,13 +1,12 @@
 """What the flagged rows have in common. Rows that stand apart together are a group, not errors."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from robust_core.arrays import Indices, Mask, robust_spread
-from robust_core.audit.blame import Blame
+from robust_core.audit.blame import Blame, shared_faults
 from robust_core.automatic.sample import evenly_along
 from robust_core.diagnosis.assessment import Assessment
 from robust_core.diagnosis.regions import crowded_regions
@@ -15,8 +14,6 @@ from robust_core.estimators.robust import RobustRegressor
 from robust_core.wording import about
 
 _UNSEARCHED = Blame("")
-_FEWEST_ALIKE = 3  # rows with the same fault
-_FAULTS_LISTED = 3
 _SMALLEST_GROUP = 4
 _ROWS_PER_COEFFICIENT = 3  # fewer rows than this can lie on a line by chance
 _SAMPLE_ROWS = 2_000
@@ -65,9 +62,8 @@ def find_patterns(assessment: Assessment, blames: dict[int, Blame]) -> Patterns:
             group[rows], causes[rows] = group.max() + 1, None
             blame = Blame(f"One of a group of {rows.sum():,} rows {shared}")
             members |= dict.fromkeys(design.positions[rows].tolist(), blame)
-    faults = Counter(filter(None, causes[assessment.outlier])).most_common(_FAULTS_LISTED)
     sentences = [crowd.sentence for crowd in crowds] + [line.sentence for line in lines]
-    sentences += [f"{n:,} rows have the same fault: {c}." for c, n in faults if n >= _FEWEST_ALIKE]
+    sentences += shared_faults(causes[assessment.outlier])
     return Patterns(sentences, group, members)
 
 

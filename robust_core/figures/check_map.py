@@ -6,6 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from robust_core.checking import Check
+from robust_core.checking.listing import WHOLE_ROW
 from robust_core.checking.reasons import Finding
 from robust_core.figures import theme
 from robust_core.wording import counted
@@ -22,7 +23,7 @@ def map_figure(check: Check, selected: Finding | None = None, height: int = 380)
     columns, size = _columns_shown(check), _band_rows(check)
     place = {column: at for at, column in enumerate(columns)} | {-1: len(columns)}
     whole_rows = any(each.finding.column < 0 for each in check.to_review)
-    names = [check.columns[at] for at in columns] + ["(whole row)"] * whole_rows
+    names = [check.columns[at] for at in columns] + [WHOLE_ROW] * whole_rows
     figure = theme.new_figure(y_title="Row in the file", height=height)
     _add_frame(figure, check, names, columns, size)
     marks: dict[tuple[int, int], int] = {}

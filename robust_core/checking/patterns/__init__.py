@@ -14,13 +14,22 @@ from robust_core.checking.patterns.units import other_units
 from robust_core.checking.sheet import Sheet
 
 # The cells of these would mislead the models, so they are sought first.
-_IN_THE_SHEET = (placeholders, stuck_values, other_units, repeated_rows, repeated_ids)
-_OF_THE_SHEET = (shares_out_of_range, dates_out_of_order, broken_lookups, lone_levels)
+_IN_THE_SHEET = (
+    placeholders,
+    stuck_values,
+    other_units,
+    repeated_rows,
+    repeated_ids,
+    shares_out_of_range,
+    dates_out_of_order,
+    broken_lookups,
+    lone_levels,
+)
 _OF_THE_MODELS = (exact_relations, unreadable_cells)
 
 
 def patterns_in_sheet(sheet: Sheet) -> list[Pattern]:
-    return [each for find in (*_IN_THE_SHEET, *_OF_THE_SHEET) for each in find(sheet)]
+    return [each for find in _IN_THE_SHEET for each in find(sheet)]
 
 
 def patterns_in_models(checker: Checker) -> list[Pattern]:
